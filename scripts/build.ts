@@ -1,0 +1,23 @@
+// Bundles the command into dist/, or the Action into action/dist/ (or a given folder).
+import { rmSync } from 'node:fs'
+import { type BuildOptions, build } from 'rolldown'
+
+/** The bot's libraries load data files and workers from their own folders. */
+const UNBUNDLED = [/^(probot|pg-boss|pg|pino)$/, /^@electric-sql\//, /^@prometheus-io\//]
+
+const [target, folder] = process.argv.slice(2)
+const isAction = target === 'action'
+const dir = folder ?? (isAction ? 'action/dist' : 'dist')
+
+function bundle(input: Record<string, string>): BuildOptions {
+  return {
+    input,
+    platform: 'node',
+    external: UNBUNDLED,
+    logLevel: 'silent',
+    output: { dir, format: 'esm', minify: isAction, chunkFileNames: 'chunks/[name].js' },
+  }
+}
+
+rmSync(dir, { recursive: true, force: true })
+await build([bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' })])

@@ -1,0 +1,111 @@
+// The grammar of the command. Each subcommand is loaded only when it runs, which keeps `gate` and `--help` quick.
+import { Command, CommanderError, Option } from 'commander'
+import { InputError, messageOf, RegistryError } from '../errors.ts'
+import { VERSION } from '../project.ts'
+import { printable } from '../report/text.ts'
+import { EXIT } from './exit-codes.ts'
+
+const program = new Command('dsh-lockstep')
+  .description('Keeps DeepSeek Harness (dsh) plugins working as the host releases.')
+  .version(VERSION)
+  .exitOverride()
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  dsh-lockstep ${line}`).join('\n')}`
+}
+
+function hostOption(fallback: string): Option {
+  const preset = [fallback]
+  return new Option('--dsh <version>', 'a version, a dist-tag or "declared"; may be repeated')
+    .default(preset, fallback)
+    .argParser((value, earlier: string[]) => (earlier === preset ? [value] : [...earlier, value]))
+}
+
+/** Each module's `run` takes the arguments, then the options, and returns the exit code. */
+function lazily(load: () => Promise<{ run(...given: never[]): Promise<number> }>) {
+  return async (...given: unknown[]): Promise<void> => {
+    process.exitCode = await (await load()).run(...(given as never[]))
+  }
+}
+
+const PLUGIN = 'a folder (every plugin below it), a tarball, or name@version'
+const JSON_OUTPUT = 'print the report as JSON'
+
+program
+  .command('gate')
+  .description('say whether the declarations cover a host; installs and runs nothing')
+  .argument('[plugin]', PLUGIN, '.')
+  .addOption(hostOption('latest'))
+  .option('--json', JSON_OUTPUT)
+  .addHelpText('after', examples('gate --dsh 0.2.2-rc.1', 'gate dsh-greeter@1.0.0 --dsh latest --dsh next'))
+  .action(lazily(() => import('./commands/gate.ts')))
+
+program
+  .command('check')
+  .description('smoke-load the packed plugin on the real host')
+  .argument('[plugin]', PLUGIN, '.')
+  .addOption(hostOption('declared'))
+  .option('--json', JSON_OUTPUT)
+  .addHelpText('after', examples('check --dsh next', 'check packages/search --dsh 0.1.0-rc.8 --json'))
+  .action(lazily(() => import('./commands/check.ts')))
+
+program
+  .command('bump')
+  .description('edit the declarations, pins and lockfile as the pull request would')
+  .argument('[dir]', 'the repository, or a folder in it', '.')
+  .addOption(hostOption('latest'))
+  .addOption(new Option('--strategy <how>', 'keep the old hosts, or drop them').choices(['widen', 'replace']))
+  .option('--dry-run', 'show the diff and write nothing')
+  .option('--no-lockfile', 'leave lockfiles as they are')
+  .option('--json', 'list each edit, and each thing left alone, as JSON')
+  .addHelpText('after', examples('bump --dsh next --dry-run', 'bump --dsh 0.2.2-rc.1 --strategy replace'))
+  .action(lazily(() => import('./commands/bump.ts')))
+
+program
+  .command('preflight')
+  .description('before you upgrade dsh: which installed plugins would be disabled, and what to do')
+  .addOption(hostOption('latest'))
+  .option('--profile <name>', 'only this profile')
+  .option('--smoke', 'also run check on each plugin')
+  .option('--json', JSON_OUTPUT)
+  .addHelpText('after', examples('preflight --dsh next', 'preflight --dsh 0.2.2-rc.1 --profile web --smoke'))
+  .action(lazily(() => import('./commands/preflight.ts')))
+
+program
+  .command('init')
+  .description('write the workflow and print the badge line')
+  .argument('[dir]', 'the repository', '.')
+  .option('--bot', 'write the workflow for a hosted bot, not the serverless one')
+  .option('--bot-url <url>', "the bot's address, for the badge line")
+  .option('--uses <action>', 'where the Action lives, as owner/name@ref')
+  .addHelpText('after', examples('init', 'init --bot --bot-url https://lockstep.example.com'))
+  .action(lazily(() => import('./commands/init.ts')))
+
+program
+  .command('serve')
+  .description('run the bot; it is configured through environment variables')
+  .option('--port <port>', 'the port to listen on')
+  .option('--host <address>', 'the address to listen on')
+  .option('--dry-run', 'log what would be written, and write nothing')
+  .addHelpText('after', examples('serve', 'serve --port 8080 --dry-run'))
+  .action(lazily(() => import('./commands/serve.ts')))
+
+program.addHelpText(
+  'after',
+  `${examples('init', 'check --dsh next', 'bump --dsh next --dry-run', 'preflight --dsh latest')}
+
+Exit codes: 0 fine; 1 not covered, needs-bump or broken; 2 bad usage or input; 3 inconclusive.`,
+)
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.badInput
+  } else {
+    const isExpected = error instanceof InputError || error instanceof RegistryError
+    console.error(`error: ${printable((!isExpected && (error as Error).stack) || messageOf(error))}`)
+    // A fault of ours says nothing about the plugin.
+    process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.inconclusive
+  }
+}

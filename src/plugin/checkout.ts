@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { dirname, join, posix, relative, resolve, sep } from 'node:path'
+import { InputError, messageOf } from '../errors.ts'
+import { type Files, isSkippedFolder } from './files.ts'
+import { loadRepository, type Repository } from './repository.ts'
+
+const MAX_FILES = 500_000
+const MAX_FILE_BYTES = 64 * 2 ** 20
+
+export interface Checkout extends Repository {
+  /** The absolute folder that the repository's paths are relative to. */
+  root: string
+}
+
+/** The plugins at or below `folder`, with the settings and workspace of the repository around it. */
+export async function openCheckout(folder: string): Promise<Checkout> {
+  const start = resolve(folder)
+  if (!statSync(start, { throwIfNoEntry: false })?.isDirectory()) throw new InputError(`${folder}: no such folder.`)
+  const root = findRoot(start)
+  const repository = await loadRepository(checkoutFiles(root), relative(root, start).split(sep).join('/') || '.')
+  if (repository.plugins.length === 0) {
+    throw new InputError(`${start}: no dsh plugin here. A plugin is a folder whose package.json has "dsh.bundle".`)
+  }
+  return { ...repository, root }
+}
+
+/** The git root, or outside git the nearest folder with our settings or a workspace. */
+function findRoot(start: string): string {
+  const ancestors = [start]
+  for (let dir = start; dirname(dir) !== dir; dir = dirname(dir)) ancestors.push(dirname(dir))
+  const holding = (name: string) => (dir: string) => existsSync(join(dir, name))
+  const declaresWorkspaces = (dir: string): boolean =>
+    holding('package.json')(dir) && readFileSync(join(dir, 'package.json'), 'utf8').includes('"workspaces"')
+  return (
+    ancestors.find(holding('.git')) ??
+    ancestors.find(holding('.github/dsh-lockstep.yml')) ??
+    ancestors.find((dir) => holding('pnpm-workspace.yaml')(dir) || declaresWorkspaces(dir)) ??
+    start
+  )
+}
+
+export function checkoutFiles(root: string): Files {
+  return {
+    async list(folder) {
+      const paths: string[] = []
+      const pending = existsSync(join(root, folder)) ? [folder] : []
+      for (const dir of pending) {
+        for (const entry of readdirSync(join(root, dir), { withFileTypes: true })) {
+          if (entry.isFile()) paths.push(posix.join(dir, entry.name))
+          else if (entry.isDirectory() && !isSkippedFolder(entry.name)) pending.push(posix.join(dir, entry.name))
+        }
+        if (paths.length > MAX_FILES)
+          throw new InputError(`${root}: over ${MAX_FILES} files. Name the plugin's folder.`)
+      }
+      return paths
+    },
+    async read(path) {
+      const file = join(root, path)
+      try {
+        const stats = statSync(file, { throwIfNoEntry: false })
+        if (!stats?.isFile()) return undefined
+        if (stats.size > MAX_FILE_BYTES) throw new Error(`larger than ${MAX_FILE_BYTES / 2 ** 20} MB`)
+        return readFileSync(file, 'utf8')
+      } catch (error) {
+        throw new InputError(`${path}: cannot be read: ${messageOf(error)}.`)
+      }
+    },
+  }
+}

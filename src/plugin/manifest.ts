@@ -1,0 +1,47 @@
+import { InputError, messageOf } from '../errors.ts'
+
+const MAX_CHARACTERS = 2 ** 20
+
+export const DEPENDENCY_FIELDS = [
+  'dependencies',
+  'optionalDependencies',
+  'peerDependencies',
+  'devDependencies',
+] as const
+
+/** A package.json. Only its name and version are known to have the right type. */
+export interface Manifest {
+  name?: string
+  version?: string
+  [field: string]: unknown
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** The value at a path of keys, or undefined when the way there is not all objects. */
+export function valueAt(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((parent, key) => (isRecord(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value)
+}
+
+/** The entries of a field such as `peerDependencies` whose values are text. */
+export function specsOf(field: unknown): [name: string, spec: string][] {
+  if (!isRecord(field)) return []
+  return Object.entries(field).filter((entry): entry is [string, string] => typeof entry[1] === 'string')
+}
+
+export function parseManifest(text: string, file: string): Manifest {
+  if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
+  let value: unknown
+  try {
+    value = JSON.parse(text.replace(/^\uFEFF/, ''))
+  } catch (error) {
+    throw new InputError(`${file}: not valid JSON: ${messageOf(error).replace(/\s+/g, ' ')}.`)
+  }
+  if (!isRecord(value)) throw new InputError(`${file}: must hold a JSON object.`)
+  for (const field of ['name', 'version']) {
+    if (field in value && typeof value[field] !== 'string') throw new InputError(`${file}: "${field}" must be text.`)
+  }
+  return value
+}

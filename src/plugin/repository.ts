@@ -1,0 +1,65 @@
+import { posix } from 'node:path'
+import { InputError } from '../errors.ts'
+import { type Files, isSkippedFolder, isWithin } from './files.ts'
+import { requirementsOf } from './gate.ts'
+import { type Manifest, valueAt } from './manifest.ts'
+import { type PluginSettings, readSettings, SETTINGS_FILE, type Settings } from './settings.ts'
+import { asPublished, type Package, type Packages, packageFolders, readPackages, type Workspace } from './workspace.ts'
+
+/** Folders whose packages are samples or copies, not something that the repository ships. */
+const NOT_SHIPPED =
+  /^(_*(tests?|fixtures?|mocks?)_*|test-?(data|fixtures)|e2e|examples?|templates?|vendor|third[-_]party|dist)$/i
+
+export interface Plugin extends Package {
+  name: string
+  version: string
+  /** The manifest that users would get. The gate judges this one. */
+  published: Manifest
+  workspace: Workspace | undefined
+  settings: PluginSettings
+}
+
+export interface Repository {
+  files: Files
+  settings: Settings
+  /** Empty when the repository holds no dsh plugin. */
+  plugins: Plugin[]
+}
+
+/** Finds the plugins at or below `scope`. Throws InputError for a malformed manifest or settings file. */
+export async function loadRepository(files: Files, scope = '.'): Promise<Repository> {
+  const settings = await readSettings(files)
+  const packages = readPackages(files)
+  const listed = settings.plugins?.filter(({ path }) => isWithin(scope, path)) ?? []
+  const chosen = listed.length > 0 ? listed : (await discover(files, packages, scope)).map(({ path }) => ({ path }))
+  return { files, settings, plugins: await Promise.all(chosen.map((plugin) => loadPlugin(packages, plugin))) }
+}
+
+async function loadPlugin(packages: Packages, settings: PluginSettings): Promise<Plugin> {
+  const found = await packages.at(settings.path)
+  if (!found) throw new InputError(`${SETTINGS_FILE}: the plugin path "${settings.path}" has no package.json.`)
+  const workspace = await packages.workspaceOf(found.path)
+  const { name = found.path, version = '0.0.0' } = found.manifest
+  return { ...found, name, version, published: asPublished(found, workspace), workspace, settings }
+}
+
+async function discover(files: Files, packages: Packages, scope: string): Promise<Package[]> {
+  async function shippedPackage(folder: string): Promise<Package | undefined> {
+    const names = posix.relative(scope, folder).split('/')
+    if (names.some(isSkippedFolder) || names.slice(0, -1).some((name) => NOT_SHIPPED.test(name))) return undefined
+    if (!NOT_SHIPPED.test(names.at(-1) ?? '')) return packages.at(folder)
+    // `packages/templates` may well be a plugin, when a workspace says that it is a package.
+    const workspace = names.length > 1 ? await packages.workspaceOf(folder).catch(() => undefined) : undefined
+    return workspace && workspace.path !== folder ? packages.at(folder) : undefined
+  }
+  const found = await Promise.all(packageFolders(await files.list(scope)).map(shippedPackage))
+  const shipped = found.filter((candidate) => candidate !== undefined)
+  const bundles = shipped.filter(({ manifest }) => valueAt(manifest, 'dsh', 'bundle') !== undefined)
+  // With no bundle, a package that is plainly meant for dsh is a plugin that forgot to be one.
+  return bundles.length > 0 ? bundles : shipped.filter(({ manifest }) => isMeantForDsh(manifest))
+}
+
+export function isMeantForDsh(manifest: Manifest): boolean {
+  const isProfile = valueAt(manifest, 'dsh', 'profile') !== undefined
+  return !isProfile && (manifest.dsh !== undefined || Object.keys(requirementsOf(manifest)).length > 0)
+}

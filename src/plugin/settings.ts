@@ -1,0 +1,24 @@
+import type { Files } from './files.ts'
+import type { PluginSettings, Settings } from './settings-schema.ts'
+
+export type { PluginSettings, Settings }
+export type ToolCall = NonNullable<PluginSettings['calls']>[number]
+
+export const SETTINGS_FILE = '.github/dsh-lockstep.yml'
+
+export const DEFAULT_SETTINGS = {
+  channels: ['latest', 'next', 'alpha'],
+  hosts: [] as string[],
+  strategy: 'widen',
+  'dev-pins': true,
+  files: [] as string[],
+  automerge: false,
+} as const
+
+export async function readSettings(files: Files): Promise<Settings> {
+  const text = await files.read(SETTINGS_FILE)
+  // Most repositories have no settings, and skip loading the parser.
+  if (text === undefined) return { ...DEFAULT_SETTINGS, channels: [...DEFAULT_SETTINGS.channels] }
+  const { parseSettings } = await import('./settings-schema.ts')
+  return parseSettings(text)
+}

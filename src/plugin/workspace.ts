@@ -1,0 +1,111 @@
+import { posix } from 'node:path'
+import { InputError } from '../errors.ts'
+import type { Files } from './files.ts'
+import { DEPENDENCY_FIELDS, isRecord, type Manifest, parseManifest, specsOf, valueAt } from './manifest.ts'
+
+/** One package.json of a repository. */
+export interface Package {
+  /** Its folder; `.` is the root. */
+  path: string
+  /** The manifest as written. */
+  manifest: Manifest
+}
+
+export interface Workspace {
+  path: string
+  /** The root package and every member. */
+  members: Package[]
+  /** Catalog name to its entries. The default catalog is called `default`. */
+  catalogs: Record<string, unknown>
+}
+
+export interface Packages {
+  at(folder: string): Promise<Package | undefined>
+  /** The nearest workspace that has this folder as its root or a member. */
+  workspaceOf(folder: string): Promise<Workspace | undefined>
+}
+
+/** Reads each manifest and each workspace once, however many plugins ask. */
+export function readPackages(files: Files): Packages {
+  const at = once(async (path): Promise<Package | undefined> => {
+    const file = posix.join(path, 'package.json')
+    const text = await files.read(file)
+    return text === undefined ? undefined : { path, manifest: parseManifest(text, file) }
+  })
+
+  const rootedAt = once(async (path): Promise<Workspace | undefined> => {
+    const file = posix.join(path, 'pnpm-workspace.yaml')
+    const [text, root] = await Promise.all([files.read(file), at(path)])
+    const declared = root?.manifest.workspaces
+    if (text === undefined && declared === undefined) return undefined
+    const config = text === undefined ? declared : (await import('./yaml.ts')).parseYaml(text, file).value
+    const globs = [valueAt(config, 'packages'), valueAt(declared, 'packages'), declared].find(Array.isArray) ?? []
+    const folders = await matchingFolders(files, path, globs.map(String))
+    const members = await Promise.all([...new Set([path, ...folders])].map(at))
+    const catalogs = valueAt(config, 'catalogs') ?? root?.manifest.catalogs
+    return {
+      path,
+      members: members.filter((member) => member !== undefined),
+      catalogs: { default: valueAt(config, 'catalog') ?? root?.manifest.catalog, ...(isRecord(catalogs) && catalogs) },
+    }
+  })
+
+  async function workspaceOf(folder: string): Promise<Workspace | undefined> {
+    for (let path = folder; ; path = posix.dirname(path)) {
+      const workspace = await rootedAt(path)
+      if (workspace?.members.some((member) => member.path === folder)) return workspace
+      if (path === '.') return undefined
+    }
+  }
+  return { at, workspaceOf }
+}
+
+function once<Value>(load: (key: string) => Value): (key: string) => Value {
+  const loaded = new Map<string, Value>()
+  return (key) => loaded.get(key) ?? (loaded.set(key, load(key)).get(key) as Value)
+}
+
+async function matchingFolders(files: Files, root: string, globs: string[]): Promise<string[]> {
+  const tidy = (glob: string): string => posix.normalize(glob.replace(/^!/, '')).replace(/\/$/, '')
+  const included = globs.filter((glob) => !glob.startsWith('!')).map(tidy)
+  if (included.every((glob) => glob === '.')) return []
+  const { default: picomatch } = await import('picomatch')
+  const matches = picomatch(included, { ignore: globs.filter((glob) => glob.startsWith('!')).map(tidy) })
+  return packageFolders(await files.list(root)).filter((folder) => matches(posix.relative(root, folder) || '.'))
+}
+
+export function packageFolders(paths: string[]): string[] {
+  return paths
+    .filter((path) => posix.basename(path) === 'package.json' && !path.split('/').includes('node_modules'))
+    .map(posix.dirname)
+    .sort()
+}
+
+/** The manifest as publishing would write it, with `catalog:` and `workspace:` specs resolved. */
+export function asPublished({ path, manifest }: Package, workspace: Workspace | undefined): Manifest {
+  function resolveSpec(name: string, spec: string): string {
+    if (spec.startsWith('catalog:')) {
+      const entry = valueAt(workspace?.catalogs, spec.slice('catalog:'.length).trim() || 'default', name)
+      if (entry !== undefined) return String(entry)
+      throw new InputError(`${posix.join(path, 'package.json')}: "${name}" is "${spec}", but no such catalog lists it.`)
+    }
+    if (!spec.startsWith('workspace:')) return spec
+    const version = workspace?.members.find((member) => member.manifest.name === name)?.manifest.version
+    if (version === undefined) return spec
+    const range = spec.slice('workspace:'.length)
+    if (range === '^' || range === '~') return range + version
+    return /^[\d^~<>=]/.test(range) ? range : version
+  }
+
+  const published = { ...manifest }
+  for (const field of DEPENDENCY_FIELDS) {
+    const specs = manifest[field]
+    // Users never install development dependencies, so a stale catalog reference there is harmless.
+    if (field === 'devDependencies' || !isRecord(specs)) continue
+    published[field] = {
+      ...specs,
+      ...Object.fromEntries(specsOf(specs).map(([name, spec]) => [name, resolveSpec(name, spec)])),
+    }
+  }
+  return published
+}

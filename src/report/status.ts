@@ -1,0 +1,44 @@
+// What reconcile knows of a repository. Badges, pages, feeds and notices are all drawn from this.
+import type { Gate, Result } from './schema.ts'
+
+/** One copy of a plugin against one host. */
+export interface Evidence {
+  gate: Gate
+  /** The smoke-load of this very copy, once it has reported. */
+  result?: Result
+  runUrl?: string
+  /** A run was asked for and never reported. */
+  silent?: boolean
+}
+
+export interface HostStatus {
+  /** What users can install: npm's copy when it comes from this repository, otherwise the default branch. */
+  installable: Evidence
+  defaultBranch: Evidence
+  /** The head of our open pull request, when it names this host. */
+  pullRequest?: Evidence
+}
+
+export interface PluginStatus {
+  name: string
+  path: string
+  /** The version of npm's copy, when that is what users install. */
+  published?: string
+  /** By host version. */
+  hosts: Record<string, HostStatus>
+}
+
+export interface RepositoryStatus {
+  /** `owner/name`. */
+  repository: string
+  private: boolean
+  url: string
+  /** The dist-tags that the repository follows. */
+  channels: string[]
+  plugins: PluginStatus[]
+  pullRequest?: { number: number; url: string; draft: boolean; hosts: string[] }
+  issue?: { number: number; url: string }
+}
+
+/** Dist-tag to the host that it points at, for hosts that are wholly installable. */
+export type Channels = Record<string, string>

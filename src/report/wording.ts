@@ -1,0 +1,18 @@
+// Sentences that every rendering of a result shares.
+import type { Gate, Result } from './schema.ts'
+
+export function baselineSentence({ baseline }: Result): string | undefined {
+  if (!baseline) return undefined
+  if (baseline.outcome === 'regression') return `This is a regression: the last good host is dsh ${baseline.dsh}.`
+  if (baseline.outcome === 'already-broken') return `It was already broken on ${baseline.dsh}.`
+  return `Baseline unavailable: dsh ${baseline.dsh} could not be run for comparison.`
+}
+
+export function unmetSentence({ unmet, invalid }: Gate): string {
+  return (
+    invalid ??
+    Object.entries(unmet)
+      .map(([name, range]) => `${name} is "${range}"`)
+      .join(', ')
+  )
+}
