@@ -1,0 +1,58 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import { setFlagsFromString } from 'node:v8'
+import { PGlite, type Transaction } from '@electric-sql/pglite'
+import { fromPglite, PgBoss } from 'pg-boss'
+import { InputError, messageOf } from '../../src/errors.ts'
+import type { Database, Sql } from './database.ts'
+import { lockFolder } from './lock.ts'
+
+export async function openPglite(location: string): Promise<Database> {
+  const folder = resolve(location)
+  let unlock: (() => void) | undefined
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    unlock = lockFolder(folder)
+    return asDatabase(await start(folder), unlock)
+  } catch (error) {
+    unlock?.()
+    throw error instanceof InputError ? error : new InputError(`Cannot open the data in ${folder}: ${messageOf(error)}`)
+  }
+}
+
+async function start(folder: string): Promise<PGlite> {
+  // Optimising PostgreSQL's WebAssembly takes half a gigabyte, and makes our small queries no faster.
+  setFlagsFromString('--no-wasm-tier-up')
+  setFlagsFromString('--no-wasm-dynamic-tiering')
+  const dataDir = join(folder, 'pglite')
+  // A first start that is killed leaves half a database, which PGlite would take for a whole one.
+  const unfinished = join(folder, 'unfinished')
+  if (!existsSync(dataDir)) writeFileSync(unfinished, '')
+  if (existsSync(unfinished)) rmSync(dataDir, { recursive: true, force: true })
+  const startParams = [...PGlite.defaultStartParams, '-c', 'shared_buffers=32MB']
+  const pglite = await PGlite.create({ dataDir, startParams })
+  rmSync(unfinished, { force: true })
+  return pglite
+}
+
+function asSql(connection: PGlite | Transaction): Sql {
+  return {
+    async query<Row>(text: string, values?: unknown[]): Promise<Row[]> {
+      if (values?.length) return (await connection.query<Row>(text, values)).rows
+      return (await connection.exec(text)).flatMap(({ rows }) => rows as Row[])
+    },
+  }
+}
+
+function asDatabase(pglite: PGlite, unlock: () => void): Database {
+  const sql = asSql(pglite)
+  // PGlite never waits on I/O, so a run of queries would hold up every request unless each one yields first.
+  return {
+    shared: false,
+    query: (text, values) => nextTurn().then(() => sql.query(text, values)),
+    transaction: (work) => nextTurn().then(() => pglite.transaction((transaction) => work(asSql(transaction)))),
+    createBoss: (options) => new PgBoss({ ...options, db: fromPglite(pglite), backend: 'pglite' }),
+    close: () => pglite.close().finally(unlock),
+  }
+}
