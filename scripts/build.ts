@@ -1,5 +1,6 @@
 // Bundles the command into dist/, or the Action into action/dist/ (or a given folder).
-import { rmSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { type BuildOptions, build } from 'rolldown'
 
 /** The bot's libraries load data files and workers from their own folders. */
@@ -21,3 +22,4 @@ function bundle(input: Record<string, string>): BuildOptions {
 
 rmSync(dir, { recursive: true, force: true })
 await build([bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' })])
+if (isAction) writeFileSync(join(dir, 'package.json'), '{ "type": "module" }\n')

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
+import { inject } from 'vitest'
 
 export const BIN = fileURLToPath(new URL('../../bin/dsh-lockstep.js', import.meta.url))
 
@@ -18,4 +19,9 @@ export function lockstep(args: string[], options: { cwd?: string; env?: Record<s
       }),
     )
   })
+}
+
+/** The Action, built from today's source into a folder with no node_modules above it. */
+export function builtAction() {
+  return inject('builtAction')
 }

@@ -1,7 +1,23 @@
 import { execFileSync } from 'node:child_process'
+import { existsSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { TestProject } from 'vitest/node'
 
-export default function setup() {
+declare module 'vitest' {
+  interface ProvidedContext {
+    builtAction: string
+  }
+}
+
+const build = (...args: string[]) => execFileSync(process.execPath, ['scripts/build.ts', ...args], { stdio: 'inherit' })
+
+export default function setup(project: TestProject) {
   if (Number.parseInt(process.versions.node, 10) < 24) throw new Error('The tests need Node 24: run `npm ci` first.')
-  // Tests drive the built command, as users do.
-  execFileSync(process.execPath, ['scripts/build.ts', 'command'], { stdio: 'inherit' })
+  // Tests drive the built command and the built Action, as users do.
+  const action = mkdtempSync(join(tmpdir(), 'lockstep-action-'))
+  build('command')
+  if (existsSync('action/main.ts')) build('action', action)
+  project.provide('builtAction', action)
+  return () => rmSync(action, { recursive: true })
 }
