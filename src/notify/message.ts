@@ -1,0 +1,89 @@
+// A digest as one chat message, in a service's own markup and within its size limit.
+import type { Digest, DigestEntry } from '../report/digest.ts'
+import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
+import { clip, oneLine, plural } from '../report/text.ts'
+
+export interface Markup {
+  bold(ours: string): string
+  /** Shows one line as it is, with no markup read in it. */
+  literal(text: string): string
+}
+
+export const PLAIN: Markup = { bold: (text) => text, literal: (text) => text }
+
+const ICONS: Record<Standing, string> = {
+  broken: '❌',
+  disabled: '⛔',
+  unpublished: '📦',
+  'needs-bump': '🟡',
+  untested: '❔',
+  compatible: '✅',
+}
+
+interface Section {
+  heading: string
+  entries: DigestEntry[]
+  describe(entry: DigestEntry, markup: Markup): string
+}
+
+/** A zero-width space breaks up every tag, mention and link that a chat service might find in a stranger's text. */
+function quote(untrusted: string, markup: Markup): string {
+  return markup.literal(clip(oneLine(untrusted), 160).replace(/[<@]|\](?=\()|:(?=\/\/)|www(?=\.)/gi, '$&\u200b'))
+}
+
+function describePlugin({ plugin, repository, reason, issueUrl, command }: DigestEntry, markup: Markup): string {
+  return [
+    `• ${quote(plugin, markup)} in ${quote(repository, markup)}${reason ? `: ${quote(reason, markup)}` : ''}`,
+    issueUrl,
+    command && `Meanwhile: ${markup.literal(command)}`,
+  ]
+    .filter(Boolean)
+    .join('\n   ')
+}
+
+function describePullRequest({ pullRequest }: DigestEntry, markup: Markup): string {
+  const state = pullRequest?.draft ? 'is a draft' : 'is ready to merge'
+  return `• ${pullRequest?.url} ${pullRequest?.failure ? `fails: ${quote(pullRequest.failure, markup)}` : state}`
+}
+
+function sectionsOf({ entries }: Digest): Section[] {
+  const byStanding = STANDINGS.map((standing) => ({
+    heading: `${ICONS[standing]} ${STANDING_LABELS[standing].replace(/^./, (first) => first.toUpperCase())}`,
+    entries: entries.filter((entry) => entry.standing === standing),
+    describe: describePlugin,
+  }))
+  const proposed = entries.filter((entry) => entry.pullRequest)
+  const waiting = [...Map.groupBy(proposed, (entry) => entry.repository).values()].flatMap(
+    (group) => group.find((entry) => entry.pullRequest?.failure) ?? group.slice(0, 1),
+  )
+  const pullRequests = { heading: '🔀 Pull requests waiting', entries: waiting, describe: describePullRequest }
+  return [...byStanding, pullRequests].filter((section) => section.entries.length > 0)
+}
+
+function headline({ dsh, channels, entries, counts, complete }: Digest, markup: Markup): string {
+  const tags = channels.length > 0 ? ` (${quote(channels.join(', '), markup)})` : ''
+  const tally = `${counts.compatible} of ${plural(entries.length, 'plugin')} compatible${complete ? '' : ' so far'}`
+  return `${markup.bold(`dsh ${dsh} is out`)}${tags}: ${tally}.`
+}
+
+/** Sections take turns to add a line, so a long one crowds out no other. What does not fit is counted. */
+export function digestMessage(digest: Digest, markup: Markup, mostBytes: number): string {
+  const sections = sectionsOf(digest).map((section) => ({ ...section, lines: [] as string[], isFull: false }))
+  const render = (): string => {
+    const blocks = sections.map(({ heading, entries, lines }) => {
+      const rest =
+        lines.length > 0 && entries.length > lines.length ? [`…and ${entries.length - lines.length} more`] : []
+      return [markup.bold(`${heading} (${entries.length})`), ...lines, ...rest].join('\n')
+    })
+    return [headline(digest, markup), ...blocks, ...(digest.url ? [digest.url] : [])].join('\n\n')
+  }
+  while (sections.some(({ isFull }) => !isFull)) {
+    for (const section of sections.filter(({ isFull }) => !isFull)) {
+      const entry = section.entries[section.lines.length]
+      if (entry) section.lines.push(section.describe(entry, markup))
+      section.isFull = !entry || Buffer.byteLength(render()) > mostBytes
+      if (entry && section.isFull) section.lines.pop()
+    }
+  }
+  return render()
+}

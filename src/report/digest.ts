@@ -1,0 +1,41 @@
+// How a set of repositories fares on one release: the content of a notice, and of the release's page.
+import { countStandings, type Outcome, outcomesOn, STANDINGS, type Standing, type Summary } from './standing.ts'
+import type { Channels } from './status.ts'
+
+export interface DigestEntry extends Outcome {
+  repository: string
+}
+
+export interface Digest {
+  schema: 1
+  dsh: string
+  /** The dist-tags that point at it. */
+  channels: string[]
+  /** No result is still awaited. */
+  complete: boolean
+  counts: Record<Standing, number>
+  /** Worst first, and otherwise in the order given. */
+  entries: DigestEntry[]
+  /** The release's page. */
+  url?: string
+}
+
+export function channelsAt(dsh: string, channels: Channels): string[] {
+  return Object.keys(channels).filter((channel) => channels[channel] === dsh)
+}
+
+/** Leaves out repositories that neither follow the release nor were tested on it. */
+export function digestOf(dsh: string, summaries: Summary[], channels: Channels): Digest {
+  const tags = channelsAt(dsh, channels)
+  const entries = summaries
+    .filter(({ channels, outcomes }) => outcomes.some((o) => o.dsh === dsh) || channels.some((c) => tags.includes(c)))
+    .flatMap((summary) => outcomesOn(summary, dsh).map((outcome) => ({ repository: summary.repository, ...outcome })))
+  return {
+    schema: 1,
+    dsh,
+    channels: tags,
+    complete: !entries.some((entry) => entry.pending),
+    counts: countStandings(entries),
+    entries: STANDINGS.flatMap((standing) => entries.filter((entry) => entry.standing === standing)),
+  }
+}

@@ -1,0 +1,141 @@
+// How the copy of a plugin that users can install stands on a host. Badges, pages, feeds and digests all say this.
+import { meanwhileCommand } from './meanwhile.ts'
+import type { Gate } from './schema.ts'
+import type { Evidence, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'
+import { clip, oneLine } from './text.ts'
+import { unmetSentence } from './wording.ts'
+
+/** Worst first. `needs-bump` works, on a host that has no gate to disable it. */
+export const STANDINGS = ['broken', 'disabled', 'unpublished', 'needs-bump', 'untested', 'compatible'] as const
+export type Standing = (typeof STANDINGS)[number]
+
+export const STANDING_LABELS: Record<Standing, string> = {
+  broken: 'broken',
+  disabled: 'disabled by the gate',
+  unpublished: 'fixed, not yet published',
+  'needs-bump': 'works, needs a bump',
+  untested: 'not tested yet',
+  compatible: 'compatible',
+}
+
+/** One plugin on one host, small enough to hold for every repository at once. */
+export interface Outcome {
+  plugin: string
+  dsh: string
+  standing: Standing
+  /** A result that could change this is still to come. */
+  pending?: boolean
+  /** The code of the finding behind `reason`, when it has one. */
+  code?: string
+  /** Untrusted text. */
+  reason?: string
+  /** What a user can run until the fix is published. */
+  command?: string
+  runUrl?: string
+  issueUrl?: string
+  pullRequest?: { number: number; url: string; draft: boolean; failure?: string }
+}
+
+export interface Summary {
+  repository: string
+  private: boolean
+  channels: string[]
+  plugins: string[]
+  outcomes: Outcome[]
+}
+
+/** The answer of the host's own gate wins over our model of it. */
+export function gateOf({ gate, result }: Evidence): Gate {
+  return result?.gate ?? gate
+}
+
+/** One copy, judged by itself. */
+export function standingOfCopy(evidence: Evidence): Standing {
+  const { covered, enforced } = gateOf(evidence)
+  const verdict = evidence.result?.verdict
+  if (verdict === 'broken') return 'broken'
+  if (!covered && enforced) return 'disabled'
+  return verdict === 'compatible' || verdict === 'needs-bump' ? verdict : 'untested'
+}
+
+function standingOf({ published }: PluginStatus, { installable, defaultBranch }: HostStatus): Standing {
+  const standing = standingOfCopy(installable)
+  if (!published) return standing
+  const source = standingOfCopy(defaultBranch)
+  // A crash is fixed once a run says so. Declarations can be read.
+  const isFixed =
+    standing === 'broken'
+      ? source === 'compatible'
+      : !gateOf(installable).covered && gateOf(defaultBranch).covered && source !== 'broken'
+  return isFixed ? 'unpublished' : standing
+}
+
+export function worstOf(standings: Standing[]): Standing {
+  return STANDINGS.find((standing) => standings.includes(standing)) ?? 'untested'
+}
+
+export function countStandings(outcomes: Iterable<Pick<Outcome, 'standing'>>): Record<Standing, number> {
+  const counts = { broken: 0, disabled: 0, unpublished: 0, 'needs-bump': 0, untested: 0, compatible: 0 }
+  for (const { standing } of outcomes) counts[standing]++
+  return counts
+}
+
+function isAwaited({ result, silent }: Evidence): boolean {
+  if (!result) return !silent
+  // An inconclusive run is retried, unless only the author can help.
+  return result.verdict === 'inconclusive' && !result.findings.some((finding) => finding.actionable)
+}
+
+function isPending({ installable, pullRequest }: HostStatus): boolean {
+  return (!!pullRequest && isAwaited(pullRequest)) || (gateOf(installable).covered && isAwaited(installable))
+}
+
+/** Why a copy is not compatible. */
+function faultOf(evidence: Evidence): Pick<Outcome, 'code' | 'reason'> {
+  const { result, silent } = evidence
+  const gate = gateOf(evidence)
+  const brief = (text: string): string => clip(oneLine(text), 300)
+  const error = result?.findings.find(({ severity, stage }) => severity === 'error' && stage !== 'declarations')
+  if (!gate.covered && result?.verdict !== 'broken') return { code: 'not-covered', reason: brief(unmetSentence(gate)) }
+  if (error) return { code: brief(error.code), reason: brief(error.message) }
+  return silent && !result ? { reason: 'The run never reported.' } : {}
+}
+
+function outcomeOf(status: RepositoryStatus, plugin: PluginStatus, dsh: string, host: HostStatus): Outcome {
+  const { installable, pullRequest: proposed } = host
+  const standing = standingOf(plugin, host)
+  const open = status.pullRequest
+  const failure = proposed?.result?.verdict === 'broken' ? faultOf(proposed).reason : undefined
+  return {
+    plugin: clip(oneLine(plugin.name), 214),
+    dsh,
+    standing,
+    pending: isPending(host) || undefined,
+    ...faultOf(installable),
+    command: meanwhileCommand(plugin, dsh, standingOfCopy(installable)),
+    runUrl: installable.runUrl,
+    issueUrl: standing === 'broken' ? status.issue?.url : undefined,
+    pullRequest: proposed && open && { number: open.number, url: open.url, draft: open.draft, failure },
+  }
+}
+
+export function summarize(status: RepositoryStatus): Summary {
+  return {
+    repository: status.repository,
+    private: status.private,
+    channels: status.channels,
+    plugins: status.plugins.map(({ name }) => clip(oneLine(name), 214)),
+    outcomes: status.plugins.flatMap((plugin) =>
+      Object.entries(plugin.hosts).map(([dsh, host]) => outcomeOf(status, plugin, dsh, host)),
+    ),
+  }
+}
+
+/** Each plugin's outcome on one host. A plugin that has not been looked at there yet is untested. */
+export function outcomesOn({ plugins, outcomes }: Summary, dsh: string): Outcome[] {
+  const known = outcomes.filter((outcome) => outcome.dsh === dsh)
+  if (known.length === plugins.length) return known
+  const seen = new Set(known.map(({ plugin }) => plugin))
+  const unseen = plugins.filter((plugin) => !seen.has(plugin))
+  return [...known, ...unseen.map((plugin): Outcome => ({ plugin, dsh, standing: 'untested', pending: true }))]
+}
