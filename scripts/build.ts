@@ -16,10 +16,14 @@ function bundle(input: Record<string, string>): BuildOptions {
     platform: 'node',
     external: UNBUNDLED,
     logLevel: 'silent',
-    output: { dir, format: 'esm', minify: isAction, chunkFileNames: 'chunks/[name].js' },
+    output: { dir, format: 'esm', minify: isAction, chunkFileNames: '[name].chunk.js' },
   }
 }
 
 rmSync(dir, { recursive: true, force: true })
-await build([bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' })])
+await build([
+  bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' }),
+  // These are loaded by path, each as one file.
+  bundle({ 'package-worker': 'src/host/package-worker.ts' }),
+])
 if (isAction) writeFileSync(join(dir, 'package.json'), '{ "type": "module" }\n')

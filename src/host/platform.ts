@@ -16,3 +16,16 @@ export function currentLibc(): 'glibc' | 'musl' | undefined {
 export function platformName(): string {
   return `${process.platform}-${process.arch}${currentLibc() === 'musl' ? '-musl' : ''}`
 }
+
+/** Whether a manifest's `os`, `cpu` and `libc` allow this machine. */
+export function fitsPlatform({ os, cpu, libc }: Record<string, unknown>): boolean {
+  return allows(os, process.platform) && allows(cpu, process.arch) && (!libc || allows(libc, currentLibc()))
+}
+
+function allows(field: unknown, value: string | undefined): boolean {
+  const names = [field ?? []].flat().map(String)
+  const wanted = names.filter((name) => !name.startsWith('!'))
+  return (
+    !names.includes(`!${value}`) && (wanted.length === 0 || wanted.some((name) => name === value || name === 'any'))
+  )
+}

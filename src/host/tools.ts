@@ -2,6 +2,7 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cachePath } from '../cache.ts'
+import { registryFor } from '../releases/npm-config.ts'
 import type { Registry } from '../releases/registry.ts'
 import { cachedFolder } from './cached-folder.ts'
 import { platformName } from './platform.ts'
@@ -75,8 +76,7 @@ export async function packageManager(manager: PackageManagerName, registry: Regi
   const folder = packageManagerFolder(manager)
   const executable = process.platform === 'win32' ? 'pnpm.exe' : 'pnpm'
   await cachedFolder(folder, async (staging) => {
-    const scoped = registry.config[`${name.split('/')[0]}:registry`]?.replace(/\/?$/, '/')
-    const tarball = `${scoped ?? registry.config.registry}${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+    const tarball = `${registryFor(registry.config, name)}${name}/-/${name.split('/').at(-1)}-${version}.tgz`
     const { unpack } = await import('./unpack.ts')
     await unpack(await registry.tarball({ name, version, dist: { tarball, integrity } }), staging)
     if (script) writeLaunchers(join(staging, '.bin'), name, script)

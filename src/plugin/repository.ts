@@ -43,13 +43,19 @@ async function loadPlugin(packages: Packages, settings: PluginSettings): Promise
   return { ...found, name, version, published: asPublished(found, workspace), workspace, settings }
 }
 
+/** Whether a package's folder lies in one for tests, fixtures or examples. */
+export function isSampleFolder(path: string): boolean {
+  const names = path.split('/')
+  return (names.length > 1 ? names.slice(0, -1) : names).some((name) => NOT_SHIPPED.test(name))
+}
+
 async function discover(files: Files, packages: Packages, scope: string): Promise<Package[]> {
   async function shippedPackage(folder: string): Promise<Package | undefined> {
     const names = posix.relative(scope, folder).split('/')
-    if (names.some(isSkippedFolder) || names.slice(0, -1).some((name) => NOT_SHIPPED.test(name))) return undefined
+    if (names.some(isSkippedFolder) || isSampleFolder(names.join('/'))) return undefined
     if (!NOT_SHIPPED.test(names.at(-1) ?? '')) return packages.at(folder)
     // `packages/templates` may well be a plugin, when a workspace says that it is a package.
-    const workspace = names.length > 1 ? await packages.workspaceOf(folder).catch(() => undefined) : undefined
+    const workspace = await packages.workspaceOf(folder).catch(() => undefined)
     return workspace && workspace.path !== folder ? packages.at(folder) : undefined
   }
   const found = await Promise.all(packageFolders(await files.list(scope)).map(shippedPackage))

@@ -9,7 +9,7 @@ import { exactVersion, HOST_PACKAGE, sortVersions, versionsIn } from './versions
 export const DECLARED = 'declared'
 
 export async function hostPackument(registry: Registry): Promise<Packument> {
-  const packument = await registry.packument(HOST_PACKAGE)
+  const packument = await registry.listing(HOST_PACKAGE)
   if (!packument) throw new RegistryError(`The registry has no package ${HOST_PACKAGE}.`)
   return packument
 }

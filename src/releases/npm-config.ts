@@ -52,3 +52,8 @@ function readNpmrc(file: string, env: NodeJS.ProcessEnv | undefined): Record<str
     entries.filter(([, value]) => env || !value?.includes('${')).map(([key, value]) => [key, expand(value)]),
   )
 }
+
+/** The address, ending in a slash, of the registry that serves a package. */
+export function registryFor(config: NpmConfig, name: string): string {
+  return config[`${name.split('/')[0]}:registry`]?.replace(/\/?$/, '/') ?? config.registry
+}

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { messageOf, RegistryError } from '../errors.ts'
 import type { Manifest } from '../plugin/manifest.ts'
-import type { NpmConfig } from './npm-config.ts'
+import type { BulkFetch } from './bulk.ts'
+import { type NpmConfig, registryFor } from './npm-config.ts'
 
 export interface PublishedManifest extends Manifest {
   name: string
@@ -21,8 +22,11 @@ export interface Registry {
   config: NpmConfig
   /** The full document, or undefined for an unknown package. Throws RegistryError, and never serves stale data. */
   packument(name: string): Promise<Packument | undefined>
+  /** Like `packument`, but quicker, with only what installing needs: no `time`, and no custom fields. */
+  listing(name: string): Promise<Packument | undefined>
   /** The bytes of a version, checked against its integrity. */
   tarball(manifest: PublishedManifest): Promise<Buffer>
+  hasTarball(manifest: PublishedManifest): Promise<boolean>
 }
 
 /** npm's settings as pacote and npm-registry-fetch take them. */
@@ -44,44 +48,65 @@ export function fetchOptions(config: NpmConfig): Record<string, unknown> {
 }
 
 export function openRegistry(config: NpmConfig): Registry {
-  const packuments = new Map<string, Promise<Packument | undefined>>()
   let options: Record<string, unknown> | undefined
-
-  async function fetchPackument(name: string): Promise<Packument | undefined> {
-    if (!isPackageName(name)) return undefined
-    const { default: pacote } = await import('pacote')
-    try {
-      options ??= fetchOptions(config)
-      const document = await pacote.packument(`${name}@*`, { ...options, fullMetadata: true })
-      return { 'dist-tags': {}, versions: {}, ...(document as object), name }
-    } catch (error) {
-      if (isNotFound(error)) return undefined
-      packuments.delete(name)
-      throw new RegistryError(`The registry did not answer for ${name}: ${messageOf(error)}`)
-    }
+  let bulk: Promise<BulkFetch> | undefined
+  const bulkFetch: BulkFetch = async (...request) => {
+    bulk ??= import('./bulk.ts').then(({ bulkFetcher }) => bulkFetcher(config))
+    return (await bulk)(...request)
   }
 
   return {
     config,
-    packument(name) {
-      const pending = packuments.get(name) ?? fetchPackument(name)
-      packuments.set(name, pending)
-      return pending
-    },
-    async tarball({ name, version, dist }) {
+    packument: askedOnce(async (name) => {
       const { default: pacote } = await import('pacote')
+      options ??= fetchOptions(config)
+      return pacote.packument(`${name}@*`, { ...options, fullMetadata: true })
+    }),
+    listing: askedOnce(async (name) => {
+      const body = await bulkFetch(registryFor(config, name) + name.replace('/', '%2f'))
+      return body && JSON.parse(body.toString())
+    }),
+    async tarball(manifest) {
+      const { default: pacote } = await import('pacote')
+      const id = `${manifest.name}@${manifest.version}`
       try {
         options ??= fetchOptions(config)
-        return await pacote.tarball(`${name}@${version}`, {
+        return await pacote.tarball(id, {
           ...options,
-          resolved: dist.tarball,
-          integrity: dist.integrity,
+          resolved: manifest.dist.tarball,
+          integrity: integrityOf(manifest),
         })
       } catch (error) {
-        throw new RegistryError(`The registry did not deliver ${name}@${version}: ${messageOf(error)}`)
+        throw new RegistryError(`The registry did not deliver ${id}: ${messageOf(error)}`)
       }
     },
+    hasTarball: async ({ dist }) => (await bulkFetch(dist.tarball, 'HEAD')) !== undefined,
   }
+}
+
+function askedOnce(ask: (name: string) => Promise<object | undefined>): Registry['packument'] {
+  const asked = new Map<string, Promise<Packument | undefined>>()
+  async function answer(name: string): Promise<Packument | undefined> {
+    try {
+      const document = isPackageName(name) ? await ask(name) : undefined
+      return document && { 'dist-tags': {}, versions: {}, ...document, name }
+    } catch (error) {
+      if (isNotFound(error)) return undefined
+      asked.delete(name)
+      if (error instanceof RegistryError) throw error
+      throw new RegistryError(`The registry did not answer for ${name}: ${messageOf(error)}`)
+    }
+  }
+  return (name) => {
+    const pending = asked.get(name) ?? answer(name)
+    asked.set(name, pending)
+    return pending
+  }
+}
+
+/** Old packages carry only a SHA-1. One with no digest at all matches nothing. */
+export function integrityOf({ dist }: PublishedManifest): string {
+  return dist.integrity ?? `sha1-${Buffer.from(dist.shasum ?? '00', 'hex').toString('base64')}`
 }
 
 export function isNotFound(error: unknown): boolean {
