@@ -14,6 +14,7 @@ default_permissions:
 
 default_events:
   - issue_comment
+  - issues
   - pull_request
   - push
   - repository
