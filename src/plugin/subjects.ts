@@ -68,3 +68,8 @@ function packedSubject(typed: string, published: Manifest, source: Source): Subj
   }
   return { name, version, published, source, settings: { path: '.' }, settingsFolder: resolve('.') }
 }
+
+/** The plugin's folder in its repository, when it comes from one. */
+export function pathOf({ source }: Subject): string | undefined {
+  return source.kind === 'folder' ? source.plugin.path : undefined
+}

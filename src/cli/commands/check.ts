@@ -1,3 +1,17 @@
-export async function run(): Promise<number> {
-  throw new Error('check is not built yet')
+import { loadSubjects } from '../../plugin/subjects.ts'
+import { loadNpmConfig } from '../../releases/npm-config.ts'
+import { openRegistry } from '../../releases/registry.ts'
+import { renderResult } from '../../report/terminal.ts'
+import { check } from '../../smoke/check.ts'
+import { EXIT } from '../exit-codes.ts'
+import { showProgress } from '../progress.ts'
+
+export async function run(plugin: string, options: { dsh: string[]; json?: boolean }): Promise<number> {
+  const registry = openRegistry(loadNpmConfig('.'))
+  const requests = (await loadSubjects(plugin, registry)).map((subject) => ({ subject, hosts: options.dsh }))
+  const report = await check(requests, { registry, onProgress: showProgress })
+  console.log(options.json ? JSON.stringify(report, null, 2) : report.results.map(renderResult).join('\n\n'))
+  const verdicts = new Set(report.results.map(({ verdict }) => verdict))
+  if (verdicts.has('broken') || verdicts.has('needs-bump')) return EXIT.failing
+  return verdicts.has('inconclusive') ? EXIT.inconclusive : EXIT.fine
 }

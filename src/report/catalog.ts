@@ -1,0 +1,203 @@
+// Every finding's code, with its cause in plain words and its fix. docs/findings.md is generated from this.
+
+export interface Explanation {
+  /** `error` makes a plugin broken, `obstacle` makes the result inconclusive, and `warning` fails nothing. */
+  kind: 'error' | 'obstacle' | 'warning'
+  cause: string
+  fix: string
+  /** An obstacle that the author can remove. */
+  actionable?: true
+}
+
+const error = (cause: string, fix: string): Explanation => ({ kind: 'error', cause, fix })
+const warning = (cause: string, fix: string): Explanation => ({ kind: 'warning', cause, fix })
+const obstacle = (cause: string, fix: string): Explanation => ({ kind: 'obstacle', cause, fix })
+const removable = (cause: string, fix: string): Explanation => ({ ...obstacle(cause, fix), actionable: true })
+
+export const CATALOG = {
+  'not-covered': error(
+    'The declarations exclude this host, so a host with a version gate disables the plugin.',
+    'Run `dsh-lockstep bump --dsh <version>`, then publish.',
+  ),
+  'invalid-declarations': error(
+    'The gate cannot read `engines` or `peerDependencies`, and denies a plugin that it cannot read.',
+    'Make both objects, with a text range for each entry.',
+  ),
+  'build-failed': error('The plugin does not build.', 'Run the build on a fresh clone, and fix its first error.'),
+  'install-failed': error(
+    '`dsh plugin add` refuses the packed plugin.',
+    'Check that each of its dependencies is published.',
+  ),
+  'not-a-bundle': error(
+    'The package installs, but the host mounts only packages with `dsh.bundle.patch`.',
+    'Write `"dsh": { "bundle": { "patch": "./cordis.patch.yml" } }` in package.json.',
+  ),
+  'bad-patch': error(
+    "The bundle's patch file is not in the package, or is not a YAML list of patches.",
+    'Check `dsh.bundle.patch`, and that `files` in package.json includes the file.',
+  ),
+  'missing-export': error(
+    'The plugin imports a name that the module does not export on this host.',
+    "Use the export that replaced it (see the host's upgrade guide), or keep this host out of your ranges.",
+  ),
+  'missing-file': error(
+    'The packed plugin lacks a file that it loads. It may work from your checkout all the same.',
+    'Add the file to `files` in package.json, or build it before packing.',
+  ),
+  'missing-package': error(
+    'The plugin imports a package that it does not depend on and that this host does not supply.',
+    'List it under `dependencies` or, for a host package that is gone, move to its successor.',
+  ),
+  'missing-service': error(
+    'The plugin waits for a service that nothing provides, so it never starts.',
+    'Inject the service that replaced it, make it optional with `ctx.inject`, or name its provider under `with`.',
+  ),
+  'invalid-config': error(
+    "A row's configuration does not fit its schema.",
+    'Correct the patch, or give what users must configure through the `patch` or `env` setting.',
+  ),
+  'load-failed': error(
+    'A row threw while it was loading.',
+    'Fix the error. If the plugin needs configuration, use the `patch` or `env` setting.',
+  ),
+  'child-failed': error(
+    'A child started with `ctx.plugin` or `ctx.inject` threw. The host prints nothing, and the feature is missing.',
+    'Fix the error in that child.',
+  ),
+  'row-missing': error(
+    'A row that the bundle inserts is absent or disabled in the running host.',
+    'Check the `id` of the group that the patch inserts into.',
+  ),
+  'host-crashed': error(
+    'The host ended while the plugin was loaded.',
+    'Catch the error, also in timers and promises, and never call `process.exit`.',
+  ),
+  hang: error(
+    'The plugin kept the host from finishing within the time limit.',
+    'Make sure that every promise it hands to the host settles.',
+  ),
+  'render-not-blocks': error(
+    '`output.render` must return an array of content blocks. The host accepts anything, and then the turn dies.',
+    "Return `[{ type: 'text', text }]`.",
+  ),
+  'shadowed-host': error(
+    "A second copy of a host package is installed with the plugin, and the host's tool calls fail on it.",
+    'Move `@deepseek-ai/dsh-*` packages from `dependencies` to `peerDependencies`.',
+  ),
+  'turn-failed': error(
+    "An agent's turn fails with the plugin loaded, and completes without it.",
+    "Fix the plugin's listener that throws.",
+  ),
+  'tool-not-listed': error(
+    'The model is not offered a tool that `calls` names.',
+    "Check the tool's name, and that it is registered; for an MCP tool, that its server is up.",
+  ),
+  'call-failed': error('A tool call answered with an error.', 'Fix the tool, or its `arguments` in the settings.'),
+  'unexpected-answer': error('A tool answered without the text under `expect`.', 'Fix the tool, or the expectation.'),
+  'page-failed': error(
+    'The page shows "Failed to load plugins" in place of the app.',
+    'Fix the error in the browser half.',
+  ),
+  'missing-browser-module': error(
+    'The browser half requires a module that this host does not share, and the whole page fails.',
+    'Bundle the module, or move to its successor.',
+  ),
+  'client-not-loaded': error(
+    'The package has `dsh.client`, but the page never loads its browser half.',
+    "Give the bundle a row whose `name` is exactly the package's name.",
+  ),
+  'slot-refused': error(
+    'The host refuses what the plugin registers in a slot.',
+    'Register with the options that the slot now takes, such as `key`.',
+  ),
+  'slot-crashed': error(
+    'A component throws when it renders. The page drops it and looks fine.',
+    'Fix the component; an import that is now undefined is the usual cause.',
+  ),
+
+  'host-half-published': obstacle(
+    'The registry does not have every package of this host.',
+    'Try again later. A release takes ten minutes or more to publish.',
+  ),
+  'host-broken': obstacle(
+    'The host fails with no plugin at all.',
+    'Nothing to fix in the plugin. Wait for the next host.',
+  ),
+  'stage-unsupported': obstacle(
+    'Our probe cannot run this stage on this host, even with no plugin.',
+    'Update dsh-lockstep.',
+  ),
+  'registry-error': obstacle('The registry did not deliver a package.', 'Try again later.'),
+  'machine-too-slow': obstacle(
+    'The plugin ran out of time, but even the bare host is slow here.',
+    'Try again on a machine that is less busy.',
+  ),
+  'not-admitted': obstacle(
+    "The host's gate refuses the plugin even with an exemption.",
+    'Bump the declarations, and check again.',
+  ),
+  'node-too-old': removable(
+    'The host needs a newer Node than the one on the PATH.',
+    'Install that Node; in a workflow, with `actions/setup-node`.',
+  ),
+  'no-browser': removable(
+    'The plugin has a browser half, and no Chrome, Chromium or Edge could be started.',
+    'Install one (`apt-get install chromium`), name it in `CHROME_PATH`, or set `browser: false`.',
+  ),
+  'other-platform': removable(
+    'The plugin is not meant for this operating system.',
+    'Run the check on one that it lists.',
+  ),
+  'companion-broken': removable(
+    'A plugin under `with` fails on this host by itself.',
+    'Name a version of it that works.',
+  ),
+  'cannot-build': removable(
+    "The repository's dependencies, or their install scripts, could not be installed.",
+    'Make the install work on a fresh clone, or build before the check.',
+  ),
+  'model-not-reached': removable(
+    'The plugin sends the turn to a model provider that needs a login or the network.',
+    'Use the `patch` setting to turn that routing off for the check.',
+  ),
+
+  flaky: warning(
+    'The plugin failed once and then passed. This blocks automerge.',
+    'Look for a race in what it does at start.',
+  ),
+  'host-dependency': warning(
+    "A host package under `dependencies` shadows the host's own copy.",
+    'Move it to `peerDependencies`.',
+  ),
+  'peer-gone': warning(
+    'The plugin names a peer that this host does not have. The gate compares only its range.',
+    'Drop the peer, or move to its successor.',
+  ),
+  'patched-row-gone': warning(
+    'The bundle patches a row that this host does not have, so the patch does nothing.',
+    "Use the row's new id, or drop the patch.",
+  ),
+  'render-repaired': warning(
+    '`output.render` does not return content blocks, and only `finalizeContent` repairs it.',
+    'Return blocks from `render` itself.',
+  ),
+  'slot-never-appears': warning(
+    'The plugin waits for a slot that this host does not declare, so that part is never shown.',
+    'Use the slot that replaced it.',
+  ),
+  'page-error': warning('The browser half throws, though it loads and its slots render.', 'Handle the error.'),
+  'mcp-no-tools': warning(
+    'An MCP row is active but has no tools. Its server is probably down.',
+    'Start the server before the check, and list one of its tools under `calls`.',
+  ),
+  'scripts-blocked': warning(
+    'pnpm blocks install scripts until the user allows them.',
+    'Do without them, or tell users to allow them.',
+  ),
+  'oldest-host-unavailable': warning(
+    'The oldest declared host can no longer be installed, so it was not tested.',
+    'Drop it from your ranges once your users have moved on.',
+  ),
+} satisfies Record<string, Explanation>
+
+export type FindingCode = keyof typeof CATALOG
