@@ -8,6 +8,8 @@ import { InputError, messageOf } from '../../src/errors.ts'
 import type { Database, Sql } from './database.ts'
 import { lockFolder } from './lock.ts'
 
+const VACUUM_EVERY_MS = 3_600_000
+
 export async function openPglite(location: string): Promise<Database> {
   const folder = resolve(location)
   let unlock: (() => void) | undefined
@@ -47,12 +49,17 @@ function asSql(connection: PGlite | Transaction): Sql {
 
 function asDatabase(pglite: PGlite, unlock: () => void): Database {
   const sql = asSql(pglite)
+  // PGlite has no autovacuum, so the folder would grow for ever. A round that fails is made up by the next.
+  const vacuum = setInterval(() => pglite.exec('VACUUM ANALYZE').catch(() => {}), VACUUM_EVERY_MS).unref()
   // PGlite never waits on I/O, so a run of queries would hold up every request unless each one yields first.
   return {
     shared: false,
     query: (text, values) => nextTurn().then(() => sql.query(text, values)),
     transaction: (work) => nextTurn().then(() => pglite.transaction((transaction) => work(asSql(transaction)))),
     createBoss: (options) => new PgBoss({ ...options, db: fromPglite(pglite), backend: 'pglite' }),
-    close: () => pglite.close().finally(unlock),
+    close() {
+      clearInterval(vacuum)
+      return pglite.close().finally(unlock)
+    },
   }
 }

@@ -44,6 +44,11 @@ export interface Summary {
   outcomes: Outcome[]
 }
 
+/** The name on one line, and no longer than npm allows. */
+export function pluginLabel({ name }: PluginStatus): string {
+  return clip(oneLine(name), 214)
+}
+
 /** The answer of the host's own gate wins over our model of it. */
 export function gateOf({ gate, result }: Evidence): Gate {
   return result?.gate ?? gate
@@ -107,7 +112,7 @@ function outcomeOf(status: RepositoryStatus, plugin: PluginStatus, dsh: string, 
   const open = status.pullRequest
   const failure = proposed?.result?.verdict === 'broken' ? faultOf(proposed).reason : undefined
   return {
-    plugin: clip(oneLine(plugin.name), 214),
+    plugin: pluginLabel(plugin),
     dsh,
     standing,
     pending: isPending(host) || undefined,
@@ -124,7 +129,7 @@ export function summarize(status: RepositoryStatus): Summary {
     repository: status.repository,
     private: status.private,
     channels: status.channels,
-    plugins: status.plugins.map(({ name }) => clip(oneLine(name), 214)),
+    plugins: status.plugins.map(pluginLabel),
     outcomes: status.plugins.flatMap((plugin) =>
       Object.entries(plugin.hosts).map(([dsh, host]) => outcomeOf(status, plugin, dsh, host)),
     ),

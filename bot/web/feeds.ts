@@ -1,0 +1,74 @@
+// Atom feeds.
+import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
+import { type DatedOutcome, type Listing, withPast } from '../store/listing.ts'
+import type { Catalogue } from './catalogue.ts'
+import { type Markup, xml } from './markup.ts'
+import { outcomePath, releasePath, type Site, statusPath } from './site.ts'
+
+const MOST_ENTRIES = 100
+
+interface Entry {
+  id: string
+  title: string
+  url: string
+  updated: string
+  text: string
+}
+
+function feed(title: string, pageUrl: string, all: Entry[]): Markup {
+  const entries = all.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated)).slice(0, MOST_ENTRIES)
+  return xml`<?xml version="1.0" encoding="utf-8"?>
+<feed xmlns="http://www.w3.org/2005/Atom">
+  <id>${pageUrl}</id>
+  <title>${title}</title>
+  <link href="${pageUrl}"/>
+  <link rel="self" href="${pageUrl}.atom"/>
+  <author><name>dsh-lockstep</name></author>
+  <updated>${entries[0]?.updated ?? new Date(0).toISOString()}</updated>${entries.map(
+    (entry) => xml`
+  <entry>
+    <id>${entry.id}</id>
+    <title>${entry.title}</title>
+    <link href="${entry.url}"/>
+    <updated>${entry.updated}</updated>
+    <content type="text">${entry.text}</content>
+  </entry>`,
+  )}
+</feed>
+`
+}
+
+export function releasesFeed(catalogue: Catalogue, site: Site): Markup {
+  const entries = catalogue.releases().map(({ dsh, seenAt }): Entry => {
+    const counts = catalogue.release(dsh)?.counts
+    const tally = STANDINGS.filter((standing) => counts?.[standing]).map(
+      (standing) => `${counts?.[standing]} ${STANDING_LABELS[standing]}`,
+    )
+    const url = site.url(releasePath(dsh))
+    return { id: url, url, title: `dsh ${dsh}`, updated: seenAt.toISOString(), text: tally.join('; ') || 'No results.' }
+  })
+  return feed('dsh releases', site.url('/releases'), entries)
+}
+
+function outcomeText({ standing, reason, command, pullRequest, issueUrl, runUrl }: DatedOutcome): string {
+  return [
+    reason ?? STANDING_LABELS[standing],
+    command && `Meanwhile: ${command}`,
+    pullRequest && `Pull request: ${pullRequest.url}`,
+    issueUrl && `Issue: ${issueUrl}`,
+    runUrl && `Run: ${runUrl}`,
+  ]
+    .filter(Boolean)
+    .join('\n')
+}
+
+/** Each change of standing has an id of its own, so that a reader shows it as news. */
+export function repositoryFeed(listing: Listing, site: Site): Markup {
+  const news = withPast(listing).outcomes.filter(({ standing }) => standing !== 'untested')
+  const entries = news.map((outcome): Entry => {
+    const url = site.url(outcomePath(listing.repository, outcome))
+    const title = `${outcome.plugin} on dsh ${outcome.dsh}: ${STANDING_LABELS[outcome.standing]}`
+    return { id: `${url}/${outcome.standing}`, url, title, updated: outcome.since, text: outcomeText(outcome) }
+  })
+  return feed(`${listing.repository} on dsh`, site.url(statusPath(listing.repository)), entries)
+}
