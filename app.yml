@@ -14,7 +14,6 @@ default_permissions:
 
 default_events:
   - issue_comment
-  - issues
   - pull_request
   - push
   - repository

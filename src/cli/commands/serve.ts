@@ -1,3 +1,7 @@
-export async function run(): Promise<number> {
-  throw new Error('serve is not built yet')
+import { type ServeOptions, serve } from '../../../bot/serve.ts'
+import { EXIT } from '../exit-codes.ts'
+
+export async function run(options: ServeOptions): Promise<number> {
+  await serve(options)
+  return EXIT.fine
 }

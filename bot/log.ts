@@ -1,0 +1,17 @@
+import { type Logger, pino } from 'pino'
+import { messageOf } from '../src/errors.ts'
+
+/** Errors from Octokit and Probot carry whole requests and webhooks, with tokens and private code. These fields do not. */
+function describeError(error: Error & { status?: number }): object {
+  return {
+    type: error?.name,
+    message: messageOf(error),
+    status: error?.status,
+    stack: error?.status ? undefined : error?.stack,
+  }
+}
+
+/** One JSON object a line, on stdout. */
+export function createLog(level: string): Logger {
+  return pino({ level, serializers: { err: describeError }, formatters: { level: (label) => ({ level: label }) } })
+}

@@ -1,0 +1,43 @@
+// The life of the process: register the App if there is none, run the bot, and stop on a signal.
+import { credentialsOf, readConfig } from './config.ts'
+import { createLog } from './log.ts'
+import { register } from './registration.ts'
+import { startServer } from './server.ts'
+import { startBot } from './start.ts'
+
+export interface ServeOptions {
+  port?: string
+  host?: string
+  dryRun?: boolean
+}
+
+/** Within the thirty seconds that Kubernetes allows. A job that is cut short is run again. */
+const LONGEST_STOP_MS = 20_000
+
+export async function serve({ port, host, dryRun = false }: ServeOptions): Promise<void> {
+  let config = readConfig({ PORT: port, HOST: host })
+  let credentials = credentialsOf(config)
+  const log = createLog(config.LOG_LEVEL)
+  const stopping = Promise.withResolvers<undefined>()
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () => {
+      log.info({ signal }, 'Stopping.')
+      setTimeout(() => process.exit(1), LONGEST_STOP_MS).unref()
+      stopping.resolve(undefined)
+    })
+  }
+
+  await using stack = new AsyncDisposableStack()
+  const bot = stack.use(new AsyncDisposableStack())
+  // The server closes first, so that no request finds the database gone.
+  const server = stack.adopt(await startServer(config, log), (open) => open.close())
+  if (!credentials) {
+    await Promise.race([register(server, config, log), stopping.promise])
+    config = readConfig({ PORT: port, HOST: host })
+    credentials = credentialsOf(config)
+  }
+  if (!credentials) return
+  server.use(...(await startBot({ config, credentials, log, dryRun }, bot)))
+  log.info({ url: server.url, dryRun }, 'Listening.')
+  await stopping.promise
+}

@@ -1,0 +1,102 @@
+// Follows the host's dist-tags. A tag's head moves only once the release that it points at is whole.
+import { isDeepStrictEqual } from 'node:util'
+import { disables } from '../../src/github/state.ts'
+import type { NpmConfig } from '../../src/releases/npm-config.ts'
+import { openRegistry, type Registry } from '../../src/releases/registry.ts'
+import { missingPackages } from '../../src/releases/whole.ts'
+import type { Channels } from '../../src/report/status.ts'
+import { startLoop } from '../loop.ts'
+import type { Services } from '../services.ts'
+import { type Heads, loadHeads, saveHeads } from '../store/heads.ts'
+import { allSubscriptions } from '../store/subscriptions.ts'
+import { PRIORITY, type Request, requestTasks } from '../store/tasks.ts'
+import { distTagPoller } from './dist-tags.ts'
+
+export interface Sight {
+  /** When the registry last answered a whole poll. */
+  answeredAt?: Date
+  isRegistryDown: boolean
+  channels: Channels
+  /** Tagged releases that are not whole yet, with what each one lacks. */
+  waiting: Record<string, string[]>
+}
+
+/** A tag that points at a half-published release keeps its old head. */
+export function nextChannels(
+  before: Channels,
+  tags: Record<string, string>,
+  isWhole: (host: string) => boolean,
+): Channels {
+  const heads = Object.entries(tags).map(([tag, host]) => [
+    tag,
+    isWhole(host) ? host : Object.hasOwn(before, tag) && before[tag],
+  ])
+  return Object.fromEntries(heads.filter(([, host]) => host))
+}
+
+/** A release can stay half-published for good, so one package that it lacked is asked for before the hundreds of others. */
+async function stillMissing(registry: Registry, host: string, lacked: string[] = []): Promise<string[]> {
+  const [, name, version = ''] = lacked[0]?.match(/^(.+)@(\d[\w.+-]*)$/) ?? []
+  if (name && !(await registry.listing(name))?.versions[version]) return lacked
+  return missingPackages(registry, host)
+}
+
+/** Stores the heads and asks for every plugin's repository in one transaction, so that no release is lost to a crash. */
+async function announce({ database, wake }: Services, heads: Heads, before: Channels): Promise<void> {
+  const moved = Object.entries(heads.channels).filter(([tag, host]) => before[tag] !== host)
+  await database.transaction(async (sql) => {
+    if (!(await saveHeads(sql, heads))) return
+    const requests: Request[] = []
+    for await (const page of allSubscriptions(sql)) {
+      for (const { id, installation, state } of page) {
+        // One that holds no plugin yet costs no request, and may be gaining its first at this moment.
+        const isDisabled = moved.some(([tag, host]) => state?.contents?.channels.includes(tag) && disables(state, host))
+        const priority = isDisabled
+          ? PRIORITY.disabled
+          : state?.contents?.plugins.length === 0
+            ? PRIORITY.routine
+            : PRIORITY.release
+        requests.push({ kind: 'repository', id, installation, priority })
+      }
+    }
+    await requestTasks(sql, requests)
+  })
+  wake()
+}
+
+export function startWatcher(services: Services, npm: NpmConfig): { sight: Sight; stop(): Promise<void> } {
+  const { config, database, statuses, log } = services
+  const sight: Sight = { isRegistryDown: false, channels: {}, waiting: {} }
+  const pollTags = distTagPoller(npm)
+
+  async function poll(): Promise<void> {
+    const polledAt = new Date()
+    const { tags, modified: asOf = polledAt } = await pollTags()
+    const stored = await loadHeads(database)
+    const before = stored?.channels ?? {}
+    const registry = openRegistry(npm)
+    const waiting: Sight['waiting'] = {}
+    for (const host of new Set(Object.values(tags)).difference(new Set(Object.values(before)))) {
+      const missing = await stillMissing(registry, host, sight.waiting[host])
+      if (missing.length === 0) continue
+      if (!sight.waiting[host]) log.info({ host, missing: missing.slice(0, 10) }, 'A release is not whole yet.')
+      waiting[host] = missing
+    }
+    // One of the registry's caches may still hold an older listing than another has shown us.
+    const isStale = stored && stored.asOf > asOf
+    const channels = isStale ? before : nextChannels(before, tags, (host) => !waiting[host])
+    await statuses.setChannels(channels)
+    if (!isDeepStrictEqual(channels, stored?.channels)) {
+      log.info({ channels, polledAt }, 'The channels have moved.')
+      await announce(services, { channels, asOf }, before)
+    }
+    if (sight.isRegistryDown) log.info('The registry answers again.')
+    Object.assign(sight, { answeredAt: polledAt, isRegistryDown: false, channels, waiting })
+  }
+
+  const { stop } = startLoop(config.POLL_SECONDS * 1000, poll, (err) => {
+    log.warn({ err }, 'The poll failed.')
+    sight.isRegistryDown = true
+  })
+  return { sight, stop }
+}
