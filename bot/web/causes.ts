@@ -15,8 +15,8 @@ const PLACE = /(?<![\w@/.-])(file:\/\/|https?:\/\/|[a-z]:\\|\.{0,2}\/)[^\s'"`)]+
 /** The error without what is particular to one plugin. */
 function sharedMessage({ code, reason = '', plugin }: DigestEntry): string {
   if (code === 'not-covered') return 'The declarations do not cover this release.'
-  const words = reason.replace(PLACE, '…').split(/([\s'"`(),:]+)/)
-  return words.map((word) => (word === plugin || word.startsWith(`${plugin}/`) ? '…' : word)).join('')
+  const words = reason.replace(PLACE, '<path>').split(/([\s'"`(),:]+)/)
+  return words.map((word) => (word === plugin || word.startsWith(`${plugin}/`) ? '<plugin>' : word)).join('')
 }
 
 /** The most common first. */

@@ -32,7 +32,7 @@ export function evidence(
   const passed = verdict === 'broken' ? 2 : 5
   const stages = STAGES.map((name, index) => ({
     name,
-    status: index < passed ? 'passed' : index === 2 ? 'failed' : 'skipped',
+    status: index === 0 && !covered ? 'failed' : index < passed ? 'passed' : index === 2 ? 'failed' : 'skipped',
     ms: 100,
   }))
   const findings = verdict === 'broken' ? [missingExport()] : []

@@ -33,14 +33,18 @@ function findingBlock({ severity, stage, code, message, cause, fix, log }: Findi
   </div>`
 }
 
-function resultBlock(result: Result): Markup {
-  const { stages, findings, notChecked = [], reproduce, verdict } = result
-  const baseline = baselineSentence(result)
-  const marks = stages.map(
+function stageList({ stages }: Result): Markup {
+  const items = stages.map(
     ({ name, status }) =>
       html`<li class="${status}"><span aria-hidden="true">${STAGE_MARKS[status]}</span> ${name}<span class="unseen">: ${status}</span></li>`,
   )
-  return html`<ul class="row stages">${marks}</ul>
+  return html`<ul class="row stages">${items}</ul>`
+}
+
+function resultBlock(result: Result): Markup {
+  const { findings, notChecked = [], reproduce, verdict } = result
+  const baseline = baselineSentence(result)
+  return html`
     ${baseline && html`<p>${baseline}</p>`}
     ${findings.map(findingBlock)}
     ${notChecked.length > 0 && html`<details><summary>Not checked</summary>${notChecked.map((gap) => html`<p>${prose(gap)}</p>`)}</details>`}
@@ -53,7 +57,10 @@ function copyBlock(title: string, evidence: Evidence): Markup {
   const standing = standingOfCopy(evidence)
   const untested = result ? 'inconclusive' : silent ? 'the run never reported' : undefined
   return html`<div class="stack">
-    <div class="row"><h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : undefined)}<span class="small">${outboundLink(runUrl, 'Run')}</span></div>
+    <div class="row">
+      <h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : undefined)}
+      <span class="small">${outboundLink(runUrl, 'Run')}</span>${result && stageList(result)}
+    </div>
     ${!result && !gate.covered && html`<p class="soft">Not covered: <code>${unmetSentence(gate)}</code></p>`}
     ${result && resultBlock(result)}
   </div>`

@@ -1,7 +1,7 @@
 import { sortVersions } from '../../../src/releases/versions.ts'
 import { badgeLine } from '../../../src/report/badge.ts'
 import { channelsAt } from '../../../src/report/digest.ts'
-import { type Outcome, outcomesOn, pluginLabel } from '../../../src/report/standing.ts'
+import { type Outcome, outcomesOn, pluginLabel, STANDINGS } from '../../../src/report/standing.ts'
 import type { Channels, RepositoryStatus } from '../../../src/report/status.ts'
 import type { Listing } from '../../store/listing.ts'
 import { html, type Markup } from '../markup.ts'
@@ -62,11 +62,14 @@ export function repositoryPage(status: RepositoryStatus, listing: Listing, chann
   const path = statusPath(repository)
   const badge = `/badge/${repository}.svg`
   const columns = columnsOf(listing, channels)
-  const cards = plugins.map((plugin) =>
-    columns
-      .flatMap(({ outcomes }) => outcomes.get(pluginLabel(plugin)) ?? [])
-      .map((outcome) => evidenceCard(outcome, plugin)),
-  )
+  const cards = plugins
+    .flatMap((plugin) =>
+      columns
+        .flatMap(({ outcomes }) => outcomes.get(pluginLabel(plugin)) ?? [])
+        .map((outcome) => ({ outcome, plugin })),
+    )
+    .sort((a, b) => STANDINGS.indexOf(a.outcome.standing) - STANDINGS.indexOf(b.outcome.standing))
+    .map(({ outcome, plugin }) => evidenceCard(outcome, plugin))
   const content = html`
     <section class="stack">
       <div class="row spread">

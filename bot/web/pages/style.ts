@@ -58,13 +58,15 @@ footer.wide { padding-bottom: 2.5rem }
 .divided > * + * { border-top: 1px solid var(--line) }
 .card:target { outline: 2px solid var(--accent); scroll-margin-top: 1rem }
 
-.pill { display: inline-flex; align-items: center; gap: .4em; padding: .16rem .65rem .16rem .45rem; border-radius: 1rem;
+.pill { display: inline-block; padding: .16rem .65rem .16rem .45rem; border-radius: 1rem;
   background: color-mix(in srgb, var(--fill) 14%, transparent); color: var(--tone); font-size: .86rem; font-weight: 600; white-space: nowrap }
+.pill .icon { margin-right: .4em; vertical-align: -.16em }
 .icon { flex: none; width: 1.05em; height: 1.05em; fill: none; stroke: currentColor; stroke-width: 1.9; stroke-linecap: round; stroke-linejoin: round }
 .tag { padding: .05rem .45rem; border: 1px solid var(--line); border-radius: 6px; color: var(--soft); font-size: .78rem; font-weight: 500; letter-spacing: 0; white-space: nowrap }
+.stages { margin-left: auto }
 .stages li { color: var(--tone); font-size: .84rem; white-space: nowrap }
 .finding { padding-left: .9rem; border-left: 3px solid var(--fill); gap: .4rem }
-.finding b:first-child.tone { color: var(--tone) }
+.tone { color: var(--tone) }
 .bar { display: block; width: 100%; height: 10px; border-radius: 5px; background: var(--line); clip-path: inset(0 round 5px) }
 .bar rect { fill: var(--fill) }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.2rem, 1fr)); gap: .6rem }
@@ -72,7 +74,7 @@ footer.wide { padding-bottom: 2.5rem }
 .tile b { display: flex; align-items: center; justify-content: space-between; color: var(--tone); font-size: 1.5rem }
 .tile .icon { font-size: 1rem }
 .tile[aria-current] { border-color: var(--fill); box-shadow: 0 0 0 1px var(--fill) }
-.cause { display: grid; grid-template-columns: 6.5rem minmax(0, 1fr); gap: .2rem 1rem }
+.cause { display: grid; align-items: baseline; grid-template-columns: 8rem minmax(0, 1fr); gap: .2rem 1rem }
 
 .scroll { position: relative; overflow-x: auto }
 table { width: 100%; border-collapse: collapse; text-align: left }
@@ -83,9 +85,10 @@ tbody th { min-width: 13rem; font-weight: 600 }
 tbody th .soft { font-weight: 400 }
 .matrix td { white-space: nowrap }
 .matrix td .row { margin: .3rem 0 0 .5rem }
-.results td:last-child { width: 50% }
+.results td:last-child { width: 56% }
 
 @media (max-width: 40rem) {
+  .stages { margin-left: 0 }
   .cause { grid-template-columns: minmax(0, 1fr) }
   .matrix thead, .results thead { display: none }
   .matrix tr, .results tr { display: grid; gap: .5rem; padding: .85rem 1rem }

@@ -1,0 +1,35 @@
+// A loopback address for notices, which keeps what it is sent.
+import { once } from 'node:events'
+import { createServer, type IncomingHttpHeaders } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { text } from 'node:stream/consumers'
+
+export interface Answer {
+  status?: number
+  headers?: Record<string, string>
+  body?: string
+}
+
+export async function startChat() {
+  const posts: { url: URL; headers: IncomingHttpHeaders; body: string; json: any }[] = []
+  /** For the next requests, in order. After them, every request is accepted. */
+  const answers: (Answer | 'hang up')[] = []
+  const server = createServer(async (request, response) => {
+    const body = await text(request)
+    posts.push({ url: new URL(request.url!, url), headers: request.headers, body, json: JSON.parse(body) })
+    const answer = answers.shift() ?? { body: '{"code":0,"errcode":0}' }
+    if (answer === 'hang up') response.destroy()
+    else response.writeHead(answer.status ?? 200, answer.headers).end(answer.body)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  return {
+    url,
+    posts,
+    answers,
+    close() {
+      server.closeAllConnections()
+      server.close()
+    },
+  }
+}
