@@ -1,3 +1,45 @@
-export async function run(): Promise<number> {
-  throw new Error('bump is not built yet')
+import { updateLockfiles } from '../../bump/lockfile/update.ts'
+import type { BumpPlan, Strategy } from '../../bump/model.ts'
+import { planBump } from '../../bump/plan.ts'
+import { renderDiff, renderEdits, renderLeft, renderSummary } from '../../bump/terminal.ts'
+import { writeChanges } from '../../bump/write.ts'
+import { openCheckout } from '../../plugin/checkout.ts'
+import { resolveHosts } from '../../releases/hosts.ts'
+import { loadNpmConfig } from '../../releases/npm-config.ts'
+import { openRegistry } from '../../releases/registry.ts'
+import { EXIT } from '../exit-codes.ts'
+import { showProgress } from '../progress.ts'
+
+interface Options {
+  dsh: string[]
+  strategy?: Strategy
+  dryRun?: boolean
+  lockfile: boolean
+  json?: boolean
+}
+
+export async function run(dir: string, options: Options): Promise<number> {
+  const { strategy, dryRun = false } = options
+  const checkout = await openCheckout(dir)
+  // Without the project's .npmrc: a repository must not choose where the host's packages come from.
+  const registry = openRegistry(loadNpmConfig())
+  const targets = await Promise.all(
+    checkout.plugins.map(async ({ path, published }) => [path, await resolveHosts(options.dsh, registry, published)]),
+  )
+  let plan = await planBump({ repository: checkout, targets: Object.fromEntries(targets), registry, strategy })
+  if (plan.registryError) showProgress(plan.registryError)
+  if (options.lockfile) plan = await updateLockfiles(plan, checkout.files, registry)
+  if (!dryRun) writeChanges(checkout.root, plan.changes)
+  console.log(options.json ? asJson(plan, dryRun) : await asText(plan, dryRun))
+  return EXIT.fine
+}
+
+function asJson({ results, edits, left, changes, waitingFor, registryError }: BumpPlan, dryRun: boolean): string {
+  const files = changes.map(({ path }) => path)
+  return JSON.stringify({ schema: 1, dryRun, results, files, edits, left, waitingFor, registryError }, null, 2)
+}
+
+async function asText(plan: BumpPlan, dryRun: boolean): Promise<string> {
+  const made = dryRun ? await renderDiff(plan.changes) : renderEdits(plan)
+  return [...made, ...renderLeft(plan), ...renderSummary(plan, dryRun)].join('\n')
 }

@@ -1,0 +1,123 @@
+// What the registry says of the host's packages. An outage is remembered, not thrown: claims can be edited without it.
+import lt from 'semver/functions/lt.js'
+import { RegistryError } from '../errors.ts'
+import { valueAt } from '../plugin/manifest.ts'
+import type { Packument, PublishedManifest, Registry } from '../releases/registry.ts'
+import { exactVersion, HOST_PACKAGE, sortVersions } from '../releases/versions.ts'
+import { floorOf, namesHostRelease } from './floor.ts'
+
+/** The host publishes one package at a time, and the command is not the last. */
+const PUBLISHING_MS = 60 * 60 * 1000
+
+/** `awaited`: the host is out, and this package may still follow. `unreleased`: the host itself is not listed. */
+export type Availability = 'published' | 'removed' | 'awaited' | 'unreleased'
+
+/** Packages that the host ships under version numbers of their own. */
+export function isCompanionName(name: string): boolean {
+  return /^@deepseek-ai\/(cordis(-plugin-.+)?|schemastery|cosmokit)$/.test(name)
+}
+
+export class HostPackages {
+  /** The first failure. Nothing is asked after it, and answers given since may be wrong. */
+  outage: string | undefined
+  readonly #registry: Registry
+  readonly #now: Date
+  readonly #origins = new Map<string, Promise<boolean | undefined>>()
+  readonly #availabilities = new Map<string, Promise<Availability>>()
+  readonly #copies = new Map<string, Promise<string | undefined>>()
+
+  constructor(registry: Registry, now: Date) {
+    this.#registry = registry
+    this.#now = now
+  }
+
+  async manifest(name: string, version: string): Promise<PublishedManifest | undefined> {
+    return (await this.listing(name))?.versions[version]
+  }
+
+  listing(name: string): Promise<Packument | undefined> {
+    return this.#ask(() => this.#registry.listing(name))
+  }
+
+  /** Whether a name with the host's prefix is someone else's package. */
+  async isThirdParty(name: string, spec: string): Promise<boolean> {
+    if (name === HOST_PACKAGE) return false
+    const isHosts = await remembered(this.#origins, name, () => this.#comesFromHost(name))
+    // Mirrors lack some of the host's packages, so an unknown one is judged by the versions asked of it.
+    return isHosts === undefined ? !namesHostRelease(spec) : !isHosts
+  }
+
+  availability(name: string, host: string): Promise<Availability> {
+    return remembered(this.#availabilities, `${name}@${host}`, async () => {
+      const releases = await this.listing(HOST_PACKAGE)
+      if (!releases?.versions[host]) return 'unreleased'
+      if (await this.manifest(name, host)) return 'published'
+      const time = (await this.#inFull(HOST_PACKAGE))?.time
+      const isFresh = this.#now.getTime() - Date.parse(time?.[host] ?? '') < PUBLISHING_MS
+      return isFresh || (await this.#mayStillCome(name, host, releases)) ? 'awaited' : 'removed'
+    })
+  }
+
+  /** The version of a companion that a host was released with. `others` are asked when the command does not name it. */
+  copyOf(companion: string, host: string, others: () => string[]): Promise<string | undefined> {
+    const rangeIn = async (name: string): Promise<unknown> => {
+      const manifest = await this.manifest(name, host)
+      return valueAt(manifest?.dependencies, companion) ?? valueAt(manifest?.peerDependencies, companion)
+    }
+    return remembered(this.#copies, `${companion} ${host}`, async () => {
+      if (!(await this.manifest(HOST_PACKAGE, host))) return undefined
+      const range = (await rangeIn(HOST_PACKAGE)) ?? (await Promise.all(others().map(rangeIn))).find(Boolean)
+      return typeof range === 'string' ? floorOf(range) : undefined
+    })
+  }
+
+  async #comesFromHost(name: string): Promise<boolean | undefined> {
+    const [host, other] = await Promise.all([this.listing(HOST_PACKAGE), this.listing(name)])
+    const releases = Object.values(host?.versions ?? {})
+    if (releases.length === 0 || releases.some(({ dependencies }) => valueAt(dependencies, name))) return true
+    if (!other) return undefined
+    const inStep = releases.filter(({ version }) => other.versions[version]).length
+    if (inStep >= Math.min(2, releases.length)) return true
+    const [ours, theirs] = await Promise.all([this.#homesOf(HOST_PACKAGE), this.#homesOf(name)])
+    return ours.size > 0 && theirs.size > 0 ? !ours.isDisjointFrom(theirs) : inStep > 0 || undefined
+  }
+
+  /** The `owner/name` of each repository that a package was published from. */
+  async #homesOf(name: string): Promise<Set<string>> {
+    const manifests = Object.values((await this.#inFull(name))?.versions ?? {})
+    const urls = manifests.map(({ repository }) => valueAt(repository, 'url') ?? repository)
+    return new Set(urls.flatMap((url) => /([\w.-]+\/[\w.-]+?)(\.git)?$/.exec(String(url).slice(-200))?.[1] ?? []))
+  }
+
+  /** Slower than the listing, so only for times and repositories. */
+  #inFull(name: string): Promise<Packument | undefined> {
+    return this.#ask(() => this.#registry.packument(name))
+  }
+
+  /** A release can stay half-published for hours, and until it is whole nothing is known to be removed from it. */
+  async #mayStillCome(name: string, host: string, releases: Packument): Promise<boolean> {
+    if (valueAt(releases.versions[host]?.dependencies, name)) return true
+    const earlier = Object.keys(releases.versions).filter((version) => exactVersion(version) && lt(version, host))
+    // Reading a whole release takes hundreds of requests, and a package that the last one lacked too is long gone.
+    if (!(await this.manifest(name, sortVersions(earlier).at(-1) ?? ''))) return false
+    const { readRelease } = await import('../releases/whole.ts')
+    const release = await this.#ask(() => readRelease(this.#registry, host))
+    return release?.missing.length !== 0
+  }
+
+  async #ask<Answer>(request: () => Promise<Answer>): Promise<Answer | undefined> {
+    if (this.outage) return undefined
+    try {
+      return await request()
+    } catch (error) {
+      if (!(error instanceof RegistryError)) throw error
+      this.outage ??= error.message
+      return undefined
+    }
+  }
+}
+
+export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
+  if (!known.has(key)) known.set(key, find())
+  return known.get(key) as Value
+}
