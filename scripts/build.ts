@@ -15,6 +15,8 @@ function bundle(input: Record<string, string>): BuildOptions {
     input,
     platform: 'node',
     external: UNBUNDLED,
+    // Its main entry is UMD, whose inner requires cannot be followed.
+    resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
     logLevel: 'silent',
     output: { dir, format: 'esm', minify: isAction, chunkFileNames: '[name].chunk.js' },
   }
