@@ -31,11 +31,11 @@ const settingsSchema = v.object({
   HOST: v.optional(v.string(), '127.0.0.1'),
   PORT: v.pipe(number(3000, 0, 65_535), v.integer('must be a whole number')),
   PUBLIC_URL: v.optional(address),
-  DATA_DIR: v.optional(v.string(), 'dsh-lockstep-data'),
+  DATA_DIR: v.optional(v.string(), '.data'),
   DATABASE_URL: text,
   ALLOWED_ACCOUNTS: v.pipe(
     v.optional(v.string(), ''),
-    v.regex(/^[\w\s,-]*$/, 'must be account names, separated by commas'),
+    v.regex(/^$|^\s*\w[\w\s,-]*$/, 'must be account names, separated by commas'),
     v.transform((list): string[] => list.toLowerCase().match(/[\w-]+/g) ?? []),
   ),
   POLL_SECONDS: number(30, 0.05, 86_400),

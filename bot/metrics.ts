@@ -23,6 +23,7 @@ export function createMetrics(sql: Sql, sight: Sight): Metrics {
   const up = new Gauge(named('registry_up', 'Whether the last poll of the registry succeeded.', open))
   const answered = new Gauge(named('registry_answered_timestamp_seconds', 'When a poll last succeeded.', open))
   const waiting = new Gauge(named('releases_waiting', 'Tagged releases that are not whole yet.', open))
+  const peak = new Gauge(named('peak_memory_bytes', 'The most memory that this process has held.', open))
   const pending = new Gauge(named('tasks_pending', 'Tasks that are due, queued or running, in all processes.'))
   const postponed = new Gauge(named('tasks_postponed', 'Tasks that wait after a failure or a rate limit.'))
   return {
@@ -38,6 +39,7 @@ export function createMetrics(sql: Sql, sight: Sight): Metrics {
       up.set(Number(!sight.isRegistryDown))
       answered.set(+(sight.answeredAt ?? 0) / 1000)
       waiting.set(Object.keys(sight.waiting).length)
+      peak.set(process.resourceUsage().maxRSS * 1024)
       if (!isOperator) return `${await open.metrics()}\n# More is shown with METRICS_TOKEN as the bearer token.\n`
       const backlog = await countTasks(sql)
       pending.set(backlog.pending)
