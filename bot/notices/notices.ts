@@ -1,10 +1,10 @@
 // One digest for each recipient and release, queued when the results are in or the deadline passes.
 import type { PgBoss } from 'pg-boss'
 import type { Logger } from 'pino'
-import { messageOf } from '../../src/errors.ts'
 import { DeliveryError, deliver } from '../../src/notify/deliver.ts'
 import { hearsOf, type Recipient } from '../../src/notify/recipients.ts'
 import { type Digest, digestOf } from '../../src/report/digest.ts'
+import { startLoop } from '../loop.ts'
 import { asBossDb, type Database } from '../store/database.ts'
 import { withPast } from '../store/listing.ts'
 import { migrate, type Schema } from '../store/migrate.ts'
@@ -80,12 +80,12 @@ async function queueDueNotices(options: NoticeOptions): Promise<void> {
 async function send(notice: Notice, options: NoticeOptions): Promise<void> {
   const { recipients, boss, log } = options
   const recipient = recipients.find(({ id }) => id === notice.recipient)
-  if (!recipient) return log.warn(notice, 'A digest was dropped: its recipient is no longer listed')
+  if (!recipient) return log.warn(notice, 'A digest was dropped: its recipient is no longer listed.')
   const digest = await digestFor(recipient, notice.dsh, options)
   if (digest.entries.length === 0) return
   try {
     await deliver(recipient, digest)
-    log.info(notice, `Sent the digest to ${recipient.service}`)
+    log.info(notice, `Sent the digest to ${recipient.service}.`)
   } catch (error) {
     if (!(error instanceof DeliveryError)) throw error
     if (!error.retryable) return log.error(notice, error.message)
@@ -102,19 +102,10 @@ export async function startNotices(options: NoticeOptions): Promise<{ stop(): Pr
   const polling = { pollingIntervalSeconds: Math.max(0.5, intervalSeconds), localConcurrency: 2 }
   await boss.work<Notice>(QUEUE, polling, async ([job]) => job && send(job.data, options))
 
-  let looking: Promise<void> | undefined
-  const timer = setInterval(() => {
-    looking ??= queueDueNotices(options)
-      .catch((error) => log.warn(`Could not look for digests that are due: ${messageOf(error)}`))
-      .finally(() => {
-        looking = undefined
-      })
-  }, intervalSeconds * 1000)
-
-  return {
-    async stop() {
-      clearInterval(timer)
-      await Promise.all([looking, boss.offWork(QUEUE, { wait: true })])
-    },
-  }
+  const loop = startLoop(
+    intervalSeconds * 1000,
+    () => queueDueNotices(options),
+    (err) => log.warn({ err }, 'Could not look for digests that are due.'),
+  )
+  return { stop: () => loop.stop().then(() => boss.offWork(QUEUE, { wait: true })) }
 }

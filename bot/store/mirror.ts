@@ -4,7 +4,7 @@ import type { Sql } from './database.ts'
 import type { Listing } from './listing.ts'
 
 /** Keeps each query short, since PGlite answers on the thread that serves requests. */
-const ROWS_AT_ONCE = 500
+export const ROWS_AT_ONCE = 500
 
 export interface Release {
   dsh: string

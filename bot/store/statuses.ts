@@ -4,7 +4,7 @@ import type { Channels, RepositoryStatus } from '../../src/report/status.ts'
 import type { Database, Sql } from './database.ts'
 import { type Listing, listingOf } from './listing.ts'
 import { migrate, type Schema } from './migrate.ts'
-import { type Board, mirrorStatuses } from './mirror.ts'
+import { type Board, mirrorStatuses, ROWS_AT_ONCE } from './mirror.ts'
 
 const SCHEMA: Schema = {
   name: 'statuses',
@@ -81,7 +81,13 @@ export async function openStatuses(database: Database): Promise<Statuses> {
   const invalidate = (): void => {
     unchanged = undefined
   }
-  const write = async (work: Promise<unknown>): Promise<void> => void (await work.finally(invalidate))
+  let writes = 0
+  async function write(work: Promise<unknown>): Promise<void> {
+    await work.finally(invalidate)
+    // Keeping up here spares the next visitor a long wait.
+    if (++writes % ROWS_AT_ONCE === 0) await readBoard()
+  }
+  await readBoard()
 
   return {
     save: (id, status, startedAt) => write(save(database, id, status, startedAt)),

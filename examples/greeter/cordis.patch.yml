@@ -1,0 +1,3 @@
+- insert:
+    - id: greeter
+      name: dsh-example-greeter
