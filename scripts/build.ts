@@ -10,7 +10,7 @@ const [target, folder] = process.argv.slice(2)
 const isAction = target === 'action'
 const dir = folder ?? (isAction ? 'action/dist' : 'dist')
 
-function bundle(input: Record<string, string>): BuildOptions {
+function bundle(input: Record<string, string>, format: 'esm' | 'iife' = 'esm'): BuildOptions {
   return {
     input,
     platform: 'node',
@@ -18,7 +18,7 @@ function bundle(input: Record<string, string>): BuildOptions {
     // Its main entry is UMD, whose inner requires cannot be followed.
     resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
     logLevel: 'silent',
-    output: { dir, format: 'esm', minify: isAction, chunkFileNames: '[name].chunk.js' },
+    output: { dir, format, minify: isAction, chunkFileNames: '[name].chunk.js' },
   }
 }
 
@@ -27,5 +27,7 @@ await build([
   bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' }),
   // These are loaded by path, each as one file.
   bundle({ 'package-worker': 'src/host/package-worker.ts' }),
+  bundle({ probe: 'src/smoke/probe/main.ts' }),
+  bundle({ 'page-tour': 'src/smoke/browser/page-tour.ts' }, 'iife'),
 ])
 if (isAction) writeFileSync(join(dir, 'package.json'), '{ "type": "module" }\n')

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { InputError } from '../errors.ts'
 import type { Files } from './files.ts'
+import { admits } from './gate.ts'
 import { DEPENDENCY_FIELDS, isRecord, type Manifest, parseManifest, specsOf, valueAt } from './manifest.ts'
 
 /** One package.json of a repository. */
@@ -108,4 +109,22 @@ export function asPublished({ path, manifest }: Package, workspace: Workspace | 
     }
   }
   return published
+}
+
+/** The workspace members that a package needs through these fields, however indirectly, each before those that need it. */
+export function siblingsOf(start: Package, workspace: Workspace | undefined, fields: readonly string[]): Package[] {
+  const byName = new Map(workspace?.members.map((member) => [member.manifest.name, member]))
+  const visited = new Set([start.path])
+  function needs({ manifest }: Package): Package[] {
+    return fields
+      .flatMap((field) => specsOf(manifest[field]))
+      .flatMap(([name, spec]) => {
+        const member = byName.get(name)
+        const isLinked = spec.startsWith('workspace:') || spec === '*' || admits(spec, member?.manifest.version ?? '')
+        if (!member || !isLinked || visited.has(member.path)) return []
+        visited.add(member.path)
+        return [...needs(member), member]
+      })
+  }
+  return needs(start)
 }

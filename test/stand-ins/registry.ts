@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { gzipSync } from 'node:zlib'
-import { Header, Parser } from 'tar'
+import { Parser } from 'tar'
 import { cachePath } from '../../src/cache.ts'
+import { packFiles } from '../../src/plugin/tarball.ts'
 import { loadNpmConfig } from '../../src/releases/npm-config.ts'
 import { openRegistry, type Packument, type PublishedManifest } from '../../src/releases/registry.ts'
 import { HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/releases/versions.ts'
@@ -17,22 +17,6 @@ export type RegistryStandIn = Awaited<ReturnType<typeof startRegistry>>
 const sha = (algorithm: string, bytes: Buffer | string, as: 'hex' | 'base64') =>
   createHash(algorithm).update(bytes).digest(as)
 const real = openRegistry(loadNpmConfig())
-
-export function packFiles(files: PackageFiles) {
-  const blocks = Object.entries(files).flatMap(([path, content]) => {
-    const body = Buffer.from(content)
-    const header = new Header({
-      path: `package/${path}`,
-      size: body.length,
-      mode: 0o755,
-      type: 'File',
-      mtime: new Date(0),
-    })
-    header.encode()
-    return [header.block!, body, Buffer.alloc(-body.length & 511)]
-  })
-  return gzipSync(Buffer.concat([...blocks, Buffer.alloc(1024)]), { level: 1 })
-}
 
 function unpackFiles(tarball: Buffer) {
   const files: PackageFiles = {}

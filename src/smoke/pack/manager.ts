@@ -1,0 +1,44 @@
+// The package manager that a repository builds with.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { packageManager } from '../../host/tools.ts'
+import type { Registry } from '../../releases/registry.ts'
+import { installedManifest } from '../bundle.ts'
+
+const LOCKFILES = {
+  'pnpm-lock.yaml': 'pnpm',
+  'pnpm-workspace.yaml': 'pnpm',
+  'package-lock.json': 'npm',
+  'yarn.lock': 'yarn',
+  'bun.lock': 'bun',
+  'bun.lockb': 'bun',
+}
+
+export interface Manager {
+  name: string
+  /** Commands that install without running scripts, to be tried in turn. */
+  installs: string[]
+  /** Folders for the PATH. Build scripts call npm and pnpm whichever of them installed. */
+  bins: string[]
+}
+
+export async function managerOf(folder: string, registry: Registry): Promise<Manager> {
+  const [, declared, major] = /^(npm|pnpm|yarn|bun)@(\d+)/.exec(String(installedManifest(folder)?.packageManager)) ?? []
+  const has = (file: string): boolean => existsSync(join(folder, file))
+  // With nothing to go by, pnpm: npm can take minutes over the host's peers.
+  const name = declared ?? Object.entries(LOCKFILES).find(([file]) => has(file))?.[1] ?? 'pnpm'
+  const pnpm = name !== 'pnpm' || !major || Number(major) <= 10 ? 'pnpm@10' : major === '11' ? 'pnpm@11' : 'pnpm@12'
+  const tools = await Promise.all([packageManager(pnpm, registry), packageManager('npm', registry)])
+  const installs = {
+    pnpm: ['pnpm install --ignore-scripts --no-frozen-lockfile'],
+    npm: [
+      ...(has('package-lock.json') ? ['npm ci --ignore-scripts'] : []),
+      'npm install --ignore-scripts --legacy-peer-deps',
+    ],
+    yarn: [
+      has('.yarnrc.yml') || Number(major) > 1 ? 'yarn install --mode=skip-build' : 'yarn install --ignore-scripts',
+    ],
+    bun: ['bun install --ignore-scripts'],
+  }
+  return { name, installs: installs[name as keyof typeof installs], bins: tools.map(({ bin }) => bin) }
+}

@@ -1,0 +1,67 @@
+// What the checker and its probe inside the host say to each other, one JSON value a line.
+
+export const PROBE_ROW = 'dsh-lockstep-probe'
+export const PROBE_TOOL = 'lockstep_probe'
+export const PROBE_ANSWER = 'The probe answers.'
+
+export interface ProbeConfig {
+  port: number
+}
+
+export interface RowState {
+  id: string
+  name: string
+  state: 'active' | 'disabled' | 'loading' | 'pending' | 'failed'
+  /** The error, or the services that it waits for. */
+  detail?: string
+  mcpServer?: string
+}
+
+export interface FailedFiber {
+  /** The id and module name of the row that started it. */
+  row?: string
+  owner?: string
+  error: string
+}
+
+export interface TreeState {
+  rows: RowState[]
+  children: FailedFiber[]
+}
+
+export interface ToolRendering {
+  name: string
+  /** False for a tool that only the agent has, which may be one of the host's. */
+  isGlobal: boolean
+  outcome: 'blocks' | 'not-blocks' | 'repaired' | 'unknown'
+  detail?: string
+}
+
+export interface ObservedCall {
+  tool: string
+  isError: boolean
+  text: string
+  /** A policy turned the call down on purpose, before it ran. */
+  wasRefused: boolean
+}
+
+export interface TurnEnd {
+  error?: string
+  /** The error came from a model provider: no key, no login, no network. */
+  isProviderError?: boolean
+  calls: ObservedCall[]
+}
+
+export interface ProbeCalls {
+  /** Answers once every row has had its chance to load. */
+  settled(): Promise<TreeState>
+  tree(): Promise<TreeState>
+  /** Answers with the session's id. */
+  startAgent(): Promise<string>
+  renderTools(): Promise<ToolRendering[]>
+  runTurn(): Promise<TurnEnd>
+  saveCompileCache(): Promise<void>
+}
+
+export type ProbeRequest = { id: number; call: keyof ProbeCalls }
+export type ProbeReply = { id: number; value?: unknown; error?: string }

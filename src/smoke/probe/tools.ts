@@ -1,0 +1,51 @@
+// Renders sample values through each tool. No tool is executed here.
+import { inspect } from 'node:util'
+import { describeError, type Foreign } from './cordis.ts'
+import { PROBE_TOOL, type ToolRendering } from './protocol.ts'
+import { type Sample, samplesOf } from './samples.ts'
+
+type Outcome = Pick<ToolRendering, 'outcome' | 'detail'>
+const WORST_FIRST: Outcome['outcome'][] = ['not-blocks', 'repaired', 'blocks', 'unknown']
+
+/** The tools API has had three shapes, each with its own way to list. */
+function definitions(tools: Foreign, agent?: Foreign): Foreign[] {
+  const list = ['getAll', 'definitions', 'schemas'].find((method) => typeof tools[method] === 'function')
+  if (!list) throw new Error('this host lists its tools in a way that dsh-lockstep does not know')
+  const listed: Foreign[] = [...tools[list](agent).values()]
+  return listed.map((tool) => (tool.output ? tool : (tool.definition ?? tools.get?.(tool.name, agent) ?? tool)))
+}
+
+export function renderTools(tools: Foreign, agent: Foreign): ToolRendering[] {
+  const global = definitions(tools)
+  const globalNames = new Set(global.map(({ name }) => name))
+  const scoped = agent ? definitions(tools, agent).filter(({ name }) => !globalNames.has(name)) : []
+  return [...global, ...scoped]
+    .filter(({ name }) => name !== PROBE_TOOL && name !== 'run_code')
+    .map((tool) => {
+      const args = samplesOf(tool.parameters)
+      const outcomes = samplesOf(tool.output?.schema).map((sample, index) => render(tool, args[index]?.value, sample))
+      outcomes.sort((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome))
+      return { name: tool.name, isGlobal: globalNames.has(tool.name), ...(outcomes[0] as Outcome) }
+    })
+}
+
+function isBlocks(content: Foreign): boolean {
+  return Array.isArray(content) && content.every((block) => typeof block?.type === 'string')
+}
+
+function render(tool: Foreign, args: unknown, { value, guesses }: Sample): Outcome {
+  try {
+    const content = tool.output.render(args, value)
+    if (isBlocks(content)) return { outcome: 'blocks' }
+    if (content instanceof Promise) content.catch(() => {})
+    // It handed on part of a value that we had to guess, which in a real call may well be blocks.
+    const isEcho = guesses.size > 0 && [content].flat().some((part) => part == null || guesses.has(part))
+    if (isEcho) return { outcome: 'unknown', detail: 'its output schema does not say what the value looks like' }
+    const detail = inspect(content, { depth: 1, breakLength: Number.POSITIVE_INFINITY }).slice(0, 200)
+    const call = { name: tool.name, callId: 'sample', arguments: args, signal: new AbortController().signal }
+    const final = tool.finalizeContent?.(call, { isError: false, value, content })
+    return { outcome: isBlocks(final) ? 'repaired' : 'not-blocks', detail }
+  } catch (error) {
+    return { outcome: 'unknown', detail: describeError(error) }
+  }
+}

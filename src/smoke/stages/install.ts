@@ -1,0 +1,107 @@
+// `install`: the tarball goes in through the host's own `dsh plugin add`, and is mounted as a bundle.
+import { appendFileSync, existsSync, globSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { InputError } from '../../errors.ts'
+import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
+import { runChild } from '../../host/process.ts'
+import { valueAt } from '../../plugin/manifest.ts'
+import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../bundle.ts'
+import { firstErrorLine, isRegistryTrouble, turnedAway } from '../diagnose.ts'
+import type { Notes } from '../notes.ts'
+import type { Packed } from '../pack/pack.ts'
+import type { Sandbox } from '../sandbox.ts'
+import type { Trial } from '../trial.ts'
+
+const LIMIT_MS = 10 * 60_000
+
+export interface Installed extends BundlePlan {
+  bundles: string[]
+  /** The packages, among the plugin and those that its rows name, that have a browser half. */
+  browserHalves: string[]
+}
+
+export async function install(sandbox: Sandbox, trial: Trial, notes: Notes): Promise<Installed | undefined> {
+  const { plugin } = trial
+  if (!(await addPackages(sandbox, trial, notes))) return undefined
+  const bundles = [valueAt(installedManifest(sandbox.profileFolder), 'dsh', 'profile', 'bundles') ?? []]
+    .flat()
+    .map(String)
+  if (!plugin) return { bundles, rows: [], patched: [], browserHalves: [] }
+
+  const modules = join(sandbox.profileFolder, 'node_modules')
+  const isMounted = bundles.includes(plugin.name)
+  // The author's own patch may mount a package that is no bundle, as their users do.
+  if (!isMounted && (!trial.patch || valueAt(plugin.manifest, 'dsh', 'bundle') !== undefined)) {
+    const declared = JSON.stringify(valueAt(plugin.manifest, 'dsh', 'bundle')) ?? 'missing'
+    notes.add('install', 'not-a-bundle', `${plugin.name} is installed but not mounted: "dsh.bundle" is ${declared}.`)
+    return undefined
+  }
+  let plan: BundlePlan
+  try {
+    const files = patchFilesOf(plugin.manifest).map((file) => join(modules, plugin.name, file))
+    plan = planOf([...files, ...(trial.patch ? [trial.patch] : [])].flatMap(readPatches))
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    notes.add('boot', 'bad-patch', error.message)
+    return undefined
+  }
+  const blocked = trial.allowsScripts ? [] : packagesWithScripts(modules)
+  if (blocked.length > 0)
+    notes.add('install', 'scripts-blocked', `Install scripts did not run for ${blocked.join(', ')}.`)
+  const named = new Set([plugin.name, ...plan.rows.map(({ name }) => packageOf(name))])
+  const browserHalves = [...named].filter((name) => hasBrowserHalf(installedManifest(join(modules, name))))
+  return { ...plan, bundles, browserHalves }
+}
+
+export function hasBrowserHalf(manifest: unknown): boolean {
+  const client = valueAt(manifest, 'dsh', 'client')
+  return client !== undefined && (valueAt(client, 'platform') ?? 'web') === 'web'
+}
+
+async function addPackages(sandbox: Sandbox, trial: Trial, notes: Notes): Promise<boolean> {
+  using access = registryAccess(sandbox.home, sandbox.npmConfig)
+  const scripts = { [trial.allowsScripts ? 'dangerously_allow_all_builds' : 'ignore_scripts']: true }
+  const env = { ...access.env, ...pnpmSettings(scripts) }
+  const dshPlugin = (...args: string[]) =>
+    runChild(sandbox.dsh(['plugin', '--profile', sandbox.profile, ...args], env), LIMIT_MS)
+
+  const packages = [...trial.companions, ...(trial.plugin ? [trial.plugin] : [])]
+  const siblings = packages.flatMap((packed) => packed.siblings)
+  if (siblings.length > 0) {
+    // The first command creates the profile, whose pnpm settings we then add to.
+    await dshPlugin('install')
+    const overrides = Object.fromEntries(siblings.map(({ name, file }) => [name, `file:${file}`]))
+    appendFileSync(join(sandbox.profileFolder, 'pnpm-workspace.yaml'), `\noverrides: ${JSON.stringify(overrides)}\n`)
+  }
+  // If the exemption is not granted, the refusal of `add` says so.
+  for (const id of trial.exempt)
+    await dshPlugin('allow-version', id, '--dsh-version', sandbox.host.version, '--accept-risk')
+
+  for (const args of packages.length > 0 ? packages.map(addArguments) : [['install']]) {
+    const { code, output, timedOut } = await dshPlugin(...args)
+    if (code === 0) continue
+    const refused = turnedAway(output)
+    for (const [id, unmet] of refused) notes.turnedAway.set(id, unmet)
+    const cause =
+      timedOut || isRegistryTrouble(output) ? 'registry-error' : trial.allowsScripts ? 'cannot-build' : 'install-failed'
+    notes.add('install', refused.length > 0 ? 'not-admitted' : cause, firstErrorLine(output), { log: output })
+    return false
+  }
+  return true
+}
+
+function addArguments({ file }: Packed): string[] {
+  // On Windows the host passes its arguments through a shell unquoted, and a temporary path may hold a space.
+  return ['add', process.platform === 'win32' && file.includes(' ') ? `"${file}"` : file]
+}
+
+function packagesWithScripts(modules: string): string[] {
+  return globSync(['*/package.json', '@*/*/package.json'], { cwd: modules })
+    .map(dirname)
+    .filter((name) => {
+      const scripts = installedManifest(join(modules, name))?.scripts
+      const hasScript = ['preinstall', 'install', 'postinstall'].some((script) => valueAt(scripts, script))
+      return hasScript || existsSync(join(modules, name, 'binding.gyp'))
+    })
+    .sort()
+}
