@@ -1,3 +1,5 @@
+import { messageOf } from '../errors.ts'
+
 /** The part of Octokit that we use. Probot's client and @actions/github's both fit. */
 export interface GitHub {
   request(route: string, parameters?: Record<string, unknown>): Promise<{ data: unknown }>
@@ -11,6 +13,8 @@ export interface RepositoryApi {
   /** The query is given `$owner` and `$name`. */
   query<Data>(query: string, variables?: Record<string, unknown>): Promise<Data>
   mutate(mutation: string, input: Record<string, unknown>): Promise<void>
+  /** Who we write as. */
+  login(): Promise<string>
 }
 
 export function repositoryApi(github: GitHub, repository: string): RepositoryApi {
@@ -22,6 +26,7 @@ export function repositoryApi(github: GitHub, repository: string): RepositoryApi
     },
     query: async <Data>(query: string, variables = {}) =>
       (await github.graphql(query, { owner, name, ...variables })) as Data,
+    login: async () => ((await github.graphql('{ viewer { login } }')) as { viewer: { login: string } }).viewer.login,
     async mutate(mutation, input) {
       const type = `${mutation.charAt(0).toUpperCase()}${mutation.slice(1)}Input`
       await github.graphql(`mutation ($input: ${type}!) { ${mutation}(input: $input) { clientMutationId } }`, { input })
@@ -29,10 +34,14 @@ export function repositoryApi(github: GitHub, repository: string): RepositoryApi
   }
 }
 
+/** GraphQL refuses inside HTTP 200. These are its names for REST's statuses. */
+const GRAPHQL_STATUS: Record<string, number> = { FORBIDDEN: 403, STALE_DATA: 409, UNPROCESSABLE: 422 }
+
 /** Whether GitHub refused a request with one of these statuses. A rate limit is not a refusal: it passes. */
 export function isRefusal(error: unknown, ...statuses: number[]): boolean {
-  const { status = 0, message = '' } = error as { status?: number; message?: string }
-  return statuses.includes(status) && !/rate limit/i.test(message)
+  const { status, errors } = error as { status?: number; errors?: { type?: string }[] }
+  const refusal = status ?? GRAPHQL_STATUS[errors?.[0]?.type ?? ''] ?? 0
+  return statuses.includes(refusal) && !/rate limit|too quickly/i.test(messageOf(error))
 }
 
 /** For `catch`: a refusal with one of these statuses becomes undefined. */

@@ -1,41 +1,47 @@
 // Makes one repository match what the dist-tags and the known results call for. Every step can be repeated.
-import type { Registry } from '../releases/registry.ts'
-import type { Channels, RepositoryStatus } from '../report/status.ts'
-import type { GitHub } from './client.ts'
-import type { RetryComment } from './retry.ts'
+import { type Acted, act, type Hints, type Reconciled, type TrustedHints } from './act.ts'
+import { isRefusal, repositoryApi } from './client.ts'
+import { hasOverdueRun } from './intake.ts'
+import { claimOptions } from './pull-decision.ts'
+import { openSession, type Session, type SessionOptions } from './session.ts'
 import { openState, type RepositoryState } from './state.ts'
+import { survey } from './survey.ts'
 
-export interface Hints {
-  /** The repository, its default branch or our pull request may have changed. */
-  changed?: boolean
-  /** Workflow runs that have finished. */
-  runs?: number[]
-  retries?: RetryComment[]
-}
+export type { Hints, Reconciled }
 
-export interface ReconcileInput {
-  github: GitHub
-  /** `owner/name`. */
-  repository: string
-  channels: Channels
-  registry: Registry
+const MOST_PASSES = 4
+
+export interface ReconcileInput extends SessionOptions {
   state?: RepositoryState
-  hints?: Hints
-  now?: Date
-  /** Only tell `log` what would be written. */
-  dryRun?: boolean
-  /** Hears of each write. */
-  log?: (message: string) => void
-}
-
-export interface Reconciled {
-  state: RepositoryState
-  /** Absent when the repository is not ours to speak of. */
-  status?: RepositoryStatus
-  /** When to reconcile again, even if nothing is heard. */
-  wakeAt?: Date
+  hints?: TrustedHints
 }
 
 export async function reconcile(input: ReconcileInput): Promise<Reconciled> {
-  return { state: openState(input.state) }
+  let { again, ...outcome } = await pass(input).catch((error) => {
+    // Someone got in between our read and our write, so read again.
+    if (!isRefusal(error, 409, 422)) throw error
+    return pass({ ...input, hints: { ...input.hints, changed: true } })
+  })
+  for (let passes = 1; again && passes < MOST_PASSES; passes++) {
+    ;({ again, ...outcome } = await pass({ ...input, state: outcome.state, hints: { changed: true } }))
+  }
+  return outcome
+}
+
+async function pass(input: ReconcileInput): Promise<Acted> {
+  const { hints = {} } = input
+  const state = openState(input.state)
+  const isStirred = hints.changed || hints.retry || hints.runs?.length || hints.retries?.length
+  const remembered = isStirred ? undefined : await openSession(input, state)
+  if (remembered && !mustLook(remembered)) return act(remembered, hints)
+
+  const found = await survey(repositoryApi(input.github, input.repository), state.pull?.branch)
+  const session = found && (await openSession(input, state, found))
+  return session ? act(session, hints, found) : { state }
+}
+
+/** What we remember is enough to dispatch a run, but not to touch a pull request. */
+function mustLook(session: Session): boolean {
+  if (session.standsDown) return false
+  return session.pull !== undefined || claimOptions(session).length > 0 || hasOverdueRun(session)
 }

@@ -26,6 +26,8 @@ export interface KnownPlugin {
 export interface Workflow {
   path: string
   kind: 'bot' | 'serverless'
+  /** It has a job that sends the author the digests that the bot dispatches. */
+  notifies: boolean
 }
 
 /** What the default branch holds. It is read again only when its tree changes. */
@@ -81,10 +83,14 @@ export interface Proposal {
   key: string
   /** The pairs that the edits cover. */
   pairs: Pair[]
+  /** The pairs that stay uncovered. */
+  unfixed: Pair[]
   /** Of the edited files, lockfiles aside. */
   fingerprint: string
   /** Markdown: the edits and their reasons. */
-  summary: string
+  edits: string
+  /** Markdown: what was left alone, and why. */
+  left: string
 }
 
 export interface KnownPull extends Revision {
@@ -94,8 +100,22 @@ export interface KnownPull extends Revision {
   url?: string
   draft: boolean
   pairs: Pair[]
+  /** Markdown: what our commit did. */
+  summary: string
+  /** What the author must do before merging. */
+  chores: string[]
+  /** Once a person has committed: each plugin's declarations on the branch, by path. */
+  edited?: Record<string, Manifest>
   /** The tree and readiness that we last acted on, so that a person's later choice stands. */
   settled?: string
+}
+
+export interface Release {
+  host: string
+  /** When it first was the head of a followed dist-tag. */
+  since: number
+  /** The recipients that have had its digest. */
+  told: string[]
 }
 
 export interface RepositoryState {
@@ -109,12 +129,13 @@ export interface RepositoryState {
   declined: Record<string, string[]>
   /** Absent until we have looked for our issue. `digest` is of what it says. */
   issue?: { digest: string; open?: { number: number; url: string } }
+  releases: Release[]
   /** Runs and retry comments that were already taken in. */
   seen: string[]
 }
 
 export function openState(stored: RepositoryState | undefined): RepositoryState {
-  if (!stored) return { format: 1, trials: [], proposals: [], declined: {}, seen: [] }
+  if (!stored) return { format: 1, trials: [], proposals: [], declined: {}, releases: [], seen: [] }
   if (stored.format !== 1) throw new InputError('The stored state was written by a newer dsh-lockstep. Upgrade.')
   return structuredClone(stored)
 }

@@ -1,3 +1,99 @@
-export async function run(): Promise<number> {
-  throw new Error('init is not built yet')
+import { execFileSync } from 'node:child_process'
+import { randomInt } from 'node:crypto'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { styleText } from 'node:util'
+import { InputError, messageOf } from '../../errors.ts'
+import { findWorkflow, repositoryAt } from '../../github/contents.ts'
+import { BADGE_BRANCH, botWorkflow, DEFAULT_USES, serverlessWorkflow, WORKFLOW_FILE } from '../../github/workflows.ts'
+import { type Checkout, openCheckout } from '../../plugin/checkout.ts'
+import { badgeLine } from '../../report/badge.ts'
+import { oneLine, plural } from '../../report/text.ts'
+import { EXIT } from '../exit-codes.ts'
+
+interface Options {
+  bot?: boolean
+  botUrl?: string
+  notify?: boolean
+  uses?: string
+}
+
+export async function run(folder: string, options: Options): Promise<number> {
+  const { uses = DEFAULT_USES, botUrl, notify } = options
+  if (!/^(\.\/[\w./-]*|[\w-]+\/[\w./-]+@[\w./-]+)$/.test(uses))
+    throw new InputError(`--uses ${uses}: must be owner/name@ref.`)
+  if (botUrl && !/^https?:$/.test(URL.parse(botUrl)?.protocol ?? '')) {
+    throw new InputError(`--bot-url ${botUrl}: must be an https:// address.`)
+  }
+  const checkout = await openCheckout(folder)
+  const { root, plugins, files } = checkout
+  console.log(`Found ${plural(plugins.length, 'plugin')}: ${oneLine(plugins.map(({ name }) => name).join(', '))}`)
+
+  const installed = await findWorkflow(files)
+  const file = join(root, installed?.path ?? WORKFLOW_FILE)
+  const isBot = installed ? installed.kind === 'bot' : options.bot || botUrl !== undefined
+  if (existsSync(file)) {
+    console.log(`${relative('.', file)} exists already, and was left as it is. To start afresh, delete it first.`)
+    if (!installed) return EXIT.fine
+  } else {
+    // A minute of its own spreads the load, and GitHub delays the schedules that are on the hour.
+    const settings = { uses, notify, branch: defaultBranch(root), minute: randomInt(1, 60) }
+    create(file, isBot ? botWorkflow(settings) : serverlessWorkflow(settings))
+    console.log(`Wrote ${relative('.', file)}`)
+  }
+  console.log(advice(githubName(checkout), isBot, options))
+  return EXIT.fine
+}
+
+function create(file: string, text: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true })
+    writeFileSync(file, text, { flag: 'wx' })
+  } catch (error) {
+    throw new InputError(`${file}: cannot be written: ${messageOf(error)}.`)
+  }
+}
+
+/** Empty outside git, or where git has no answer. */
+function git(root: string, ...args: string[]): string {
+  try {
+    return execFileSync('git', args, { cwd: root, encoding: 'utf8', stdio: 'pipe' }).trim()
+  } catch {
+    return ''
+  }
+}
+
+function defaultBranch(root: string): string {
+  const remote = git(root, 'symbolic-ref', '--short', 'refs/remotes/origin/HEAD').replace(/^origin\//, '')
+  const usual = git(root, 'branch', '--list', '--format=%(refname:short)', 'main', 'master').split('\n')[0]
+  return remote || usual || git(root, 'branch', '--show-current') || 'main'
+}
+
+function githubName({ root, plugins }: Checkout): string | undefined {
+  const addresses = [git(root, 'remote', 'get-url', 'origin'), ...plugins.map(({ manifest }) => manifest.repository)]
+  return addresses.map(repositoryAt).find(Boolean)
+}
+
+function advice(known: string | undefined, isBot: boolean, { botUrl, notify }: Options): string {
+  const name = known ?? 'OWNER/NAME'
+  const page = `https://github.com/${name}`
+  const bot = botUrl?.replace(/\/+$/, '') ?? 'https://YOUR-BOT'
+  const badge = isBot
+    ? badgeLine(`${bot}/badge/${name}.svg`, `${bot}/status/${name}`)
+    : badgeLine(`${page}/raw/${BADGE_BRANCH}/badge.svg`, `${page}/actions/workflows/dsh-lockstep.yml`)
+  const steps = isBot
+    ? [
+        "Install the bot's GitHub App on the repository.",
+        notify && 'Put your chat webhook in the secret DSH_LOCKSTEP_NOTIFY.',
+      ]
+    : [
+        `Turn on "Allow GitHub Actions to create and approve pull requests": ${page}/settings/actions`,
+        `It runs every hour. To get the badge now, press "Run workflow": ${page}/actions/workflows/dsh-lockstep.yml`,
+      ]
+  const numbered = ['Commit the workflow, and push it to the default branch.', ...steps]
+    .filter(Boolean)
+    .map((step, index) => `  ${index + 1}. ${step}`)
+  const blanks = [!known && 'OWNER/NAME', isBot && !botUrl && 'YOUR-BOT'].filter(Boolean).join(' and ')
+  const heading = styleText('bold', `For your README${blanks && ` (fill in ${blanks})`}:`)
+  return ['', heading, `  ${badge}`, '', styleText('bold', 'Next:'), ...numbered].join('\n')
 }

@@ -1,0 +1,86 @@
+// The one mode that runs plugin code. It holds no token and never calls GitHub.
+import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { notice, setFailed, setOutput, summary } from '@actions/core'
+import { InputError, messageOf } from '../src/errors.ts'
+import { WORST_FIRST } from '../src/github/ledger.ts'
+import type { Request } from '../src/github/request.ts'
+import { sealReport } from '../src/github/sealed-report.ts'
+import { evaluateGate } from '../src/plugin/gate.ts'
+import { loadNpmConfig } from '../src/releases/npm-config.ts'
+import { openRegistry } from '../src/releases/registry.ts'
+import { exactVersion, sortVersions } from '../src/releases/versions.ts'
+import { renderResults } from '../src/report/markdown.ts'
+import type { Report, Result, Verdict } from '../src/report/schema.ts'
+import { renderResult } from '../src/report/terminal.ts'
+import { clip, plural } from '../src/report/text.ts'
+import { type CheckRequest, check } from '../src/smoke/check.ts'
+import { actionsCache } from './cache.ts'
+import { checkRequests, givenRequest } from './check-requests.ts'
+import { flag, list, oneOf } from './inputs.ts'
+import { log } from './log.ts'
+
+/** GitHub keeps 1 MiB of a summary, and a character can take three bytes. */
+const MOST_SUMMARY_CHARACTERS = 340_000
+
+export async function runCheck(): Promise<void> {
+  const request = givenRequest()
+  const failing = failingVerdicts(request)
+  const remoteCache = flag('cache', true) ? actionsCache() : undefined
+  const registry = openRegistry(loadNpmConfig(process.cwd()))
+  const requests = await checkRequests(request, registry)
+  const report = await check(requests, { registry, remoteCache, onProgress: log }).catch((error) => {
+    if (!request || !(error instanceof InputError)) throw error
+    return unusable(requests, error)
+  })
+  const { results } = report
+  for (const result of results) log(renderResult(result))
+  setOutputs(report, request)
+  if (process.env.GITHUB_STEP_SUMMARY) {
+    await summary.addRaw(`## dsh-lockstep\n\n${renderResults(results, MOST_SUMMARY_CHARACTERS)}`, true).write()
+  }
+  const failed = results.filter(({ verdict }) => failing.includes(verdict))
+  if (results.some(({ findings }) => findings.length > 0)) {
+    const { annotate } = await import('./annotations.ts')
+    const root = requests.flatMap(({ subject: { source } }) => (source.kind === 'folder' ? source.root : []))[0]
+    for (const result of results) annotate(result, root, failed.includes(result))
+  }
+  if (failed.length > 0) setFailed(`${plural(failed.length, 'smoke-load')} of ${results.length} did not pass.`)
+}
+
+/** A run that reconcile started on its own reports through the issue, and puts no red mark on an unrelated commit. */
+function failingVerdicts(request: Request | undefined): Verdict[] {
+  const given = list('fail-on').map((word) => oneOf('fail-on', word, [...WORST_FIRST, 'none']))
+  if (request && (request.inline || !request.bump)) return []
+  return WORST_FIRST.filter((verdict) => (given.length > 0 ? given.includes(verdict) : verdict !== 'compatible'))
+}
+
+/** Reconcile is waiting, so settings that cannot be used must reach it as results. */
+function unusable(requests: CheckRequest[], error: InputError): Report {
+  const message = clip(messageOf(error), 2000)
+  const results = requests.flatMap(({ subject: { name, version, published, source }, hosts }) =>
+    hosts.filter(exactVersion).map(
+      (dsh): Result => ({
+        ...{ plugin: name, version, dsh, path: source.kind === 'folder' ? source.plugin.path : undefined },
+        ...{ verdict: 'inconclusive', gate: evaluateGate(published, dsh), stages: [] },
+        findings: [{ stage: 'install', severity: 'error', code: 'bad-input', message, actionable: true }],
+      }),
+    ),
+  )
+  return { schema: 1, results }
+}
+
+function setOutputs(report: Report, request: Request | undefined): void {
+  const { results } = report
+  const file = join(process.env.RUNNER_TEMP || tmpdir(), `dsh-lockstep-${randomUUID()}.json`)
+  writeFileSync(file, JSON.stringify(report, null, 2))
+  setOutput('verdict', WORST_FIRST.find((verdict) => results.some((result) => result.verdict === verdict)) ?? '')
+  setOutput('hosts', sortVersions(results.map(({ dsh }) => dsh)))
+  setOutput('report-file', file)
+  if (!request) return
+  const chunks = sealReport(report)
+  setOutput('sealed-report', chunks.join(' '))
+  if (!request.inline) for (const chunk of chunks) notice(chunk, { title: 'Report for the dsh-lockstep bot' })
+}

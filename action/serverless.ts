@@ -1,0 +1,129 @@
+// The two writing steps of the serverless workflow. Each is one reconcile, and neither runs plugin code.
+import { getInput, setOutput, warning } from '@actions/core'
+import { context, getOctokit } from '@actions/github'
+import * as v from 'valibot'
+import { InputError } from '../src/errors.ts'
+import { dueDigests } from '../src/github/announcements.ts'
+import { isRefusal, repositoryApi } from '../src/github/client.ts'
+import { PULLS_REFUSED } from '../src/github/problems.ts'
+import { type ReconcileInput, reconcile } from '../src/github/reconcile.ts'
+import type { Run, Runner } from '../src/github/runs.ts'
+import { openReports } from '../src/github/sealed-report.ts'
+import type { RepositoryState } from '../src/github/state.ts'
+import { hearsOf, type Recipient } from '../src/notify/recipients.ts'
+import { hostPackument } from '../src/releases/hosts.ts'
+import { loadNpmConfig } from '../src/releases/npm-config.ts'
+import { openRegistry, type Registry } from '../src/releases/registry.ts'
+import { exactVersion } from '../src/releases/versions.ts'
+import { missingPackages } from '../src/releases/whole.ts'
+import { badgeFiles } from '../src/report/badge.ts'
+import type { Channels, RepositoryStatus } from '../src/report/status.ts'
+import { openBadgeBranch, type Stored } from './badge-branch.ts'
+import { flag, json } from './inputs.ts'
+import { log } from './log.ts'
+import { readRecipients, send } from './notify.ts'
+
+const jobSchema = v.optional(v.object({ commit: v.string(), request: v.string() }))
+const planSchema = v.object({ pull: jobSchema, default: jobSchema })
+const REPORT_INPUTS = { pull: 'pull-request-report', default: 'default-branch-report' } as const
+
+/** Opens or updates the pull request, and hands the checks that are due to the next jobs. */
+export async function runPlan(): Promise<void> {
+  const plan: v.InferOutput<typeof planSchema> = {}
+  const runner: Runner = {
+    followsPushes: false,
+    find: async () => [],
+    async start({ of, commit, request }) {
+      plan[of] = { commit, request: JSON.stringify({ ...request, inline: true }) }
+      return true
+    },
+  }
+  await runReconcile(runner, { retry: flag('retry', false) }, wholeChannels)
+  const isIdle = Object.keys(plan).length === 0
+  if (isIdle) log('Nothing needs testing.')
+  setOutput('plan', isIdle ? '' : plan)
+}
+
+/** Takes in those checks. Which commit a report is about comes from the plan, never from the job that ran the plugin. */
+export async function runPublish(): Promise<void> {
+  const plan = json('plan', planSchema) ?? {}
+  const { serverUrl, repo, runId, runAttempt } = context
+  const startedAt = Date.now()
+  const runs = (['pull', 'default'] as const).flatMap((of): Run[] => {
+    const commit = plan[of]?.commit
+    const url = `${serverUrl}/${repo.owner}/${repo.repo}/actions/runs/${runId}`
+    const results = async (): ReturnType<Run['results']> => openReports(getInput(REPORT_INPUTS[of]).split(' '))
+    return commit
+      ? [{ id: `run ${runId}.${runAttempt} ${of} ${startedAt}`, commit, url, startedAt, finished: true, results }]
+      : []
+  })
+  // No check follows this job. Whatever has become due is left for the next run.
+  const runner: Runner = { followsPushes: false, find: async () => runs, start: async () => false }
+  await runReconcile(runner, {}, async (_, stored) => stored?.channels ?? {})
+}
+
+async function runReconcile(
+  runner: Runner,
+  hints: ReconcileInput['hints'],
+  readChannels: typeof wholeChannels,
+): Promise<void> {
+  const token = getInput('token')
+  if (!token) throw new InputError('The modes "plan" and "publish" need the input "token".')
+  const recipients = readRecipients()
+  const github = getOctokit(token)
+  const repository = `${context.repo.owner}/${context.repo.repo}`
+  const registry = openRegistry(loadNpmConfig())
+  try {
+    const branch = await openBadgeBranch(repositoryApi(github, repository))
+    const channels = await readChannels(registry, branch.stored)
+    const { state, status } = await reconcile({
+      ...{ github, repository, channels, registry, runner, log },
+      state: branch.stored?.repository,
+      hints: { ...hints, changed: true },
+    })
+    if (status) await announce(recipients, state, status, channels)
+    await branch.save({ format: 1, channels, repository: state }, status ? badgeFiles(status, channels) : {})
+    if (state.pull && !state.pull.number) warning(PULLS_REFUSED)
+    if (!status || state.contents?.error) warning(state.contents?.error ?? 'The default branch holds no dsh plugin.')
+    setOutput('pull-request-url', status?.pullRequest?.url ?? '')
+    setOutput('issue-url', state.issue?.open?.url ?? '')
+  } catch (error) {
+    if (!isRefusal(error, 401, 403)) throw error
+    const needed = 'This job needs "contents: write", "pull-requests: write" and "issues: write".'
+    throw new InputError(`GitHub refused the token: ${(error as Error).message}. ${needed}`)
+  }
+}
+
+/** Each followed dist-tag's head, or its earlier one while the new release is half-published. */
+async function wholeChannels(registry: Registry, stored: Stored | undefined): Promise<Channels> {
+  const known = new Map(Object.entries(stored?.channels ?? {}))
+  const whole = new Set(known.values())
+  const followed = stored?.repository.contents?.channels
+  const channels: Channels = {}
+  for (const [tag, version] of Object.entries((await hostPackument(registry))['dist-tags'])) {
+    if (exactVersion(version) !== version) continue
+    if (!whole.has(version) && followed?.includes(tag) !== false) {
+      const missing = await missingPackages(registry, version)
+      if (missing.length === 0) whole.add(version)
+      else log(`dsh ${version} is not wholly published yet. It lacks ${missing.slice(0, 5).join(', ')}.`)
+    }
+    const head = whole.has(version) ? version : known.get(tag)
+    if (head) channels[tag] = head
+  }
+  return channels
+}
+
+async function announce(
+  recipients: Recipient[],
+  state: RepositoryState,
+  status: RepositoryStatus,
+  channels: Channels,
+): Promise<void> {
+  // The author chose these addresses, so they hear of a private repository too.
+  for (const recipient of recipients.filter((one) => hearsOf(one, { ...status, private: false }))) {
+    for (const { digest, release } of dueDigests(state.releases, recipient.id, status, channels, Date.now())) {
+      const refusal = await send(recipient, digest)
+      if (!refusal?.retryable) release.told.push(recipient.id)
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// Takes in what happened since the last pass: to our pull request, and in the runs.
+import type { Manifest } from '../plugin/manifest.ts'
+import { writtenHosts } from '../releases/hosts.ts'
+import { exactVersion } from '../releases/versions.ts'
+import type { Result } from '../report/schema.ts'
+import { readContents } from './contents.ts'
+import { HOUR, MINUTE, type Want, WORST_FIRST } from './ledger.ts'
+import { markerIn } from './markers.ts'
+import { pairsIn, pullMarkerSchema } from './request.ts'
+import type { Run } from './runs.ts'
+import type { Session } from './session.ts'
+import { hostsOf, pullWants, type Situation, testedHosts } from './situation.ts'
+import type { KnownPlugin, KnownPull } from './state.ts'
+import type { Branch } from './survey.ts'
+import { treeFiles } from './tree-files.ts'
+
+/** A run that has sent no webhook by now is looked for. */
+export const RUN_POLL = 10 * MINUTE
+const RUN_LIMIT = 2 * HOUR
+const CLOCK_SKEW = MINUTE
+
+/** Our pull request as GitHub has it now, whether or not we remember it. */
+export async function adoptPull(session: Session, { name, head, pull: open }: Branch): Promise<KnownPull | undefined> {
+  const known = session.pull?.branch === name ? session.pull : undefined
+  if (!head) return undefined
+  // Where Actions may not open pull requests, the branch stands in for one.
+  if (!open) return known?.number === undefined && known?.commit === head.commit ? known : undefined
+  const earlier = known?.number === open.number ? known : undefined
+  const marker = markerIn(pullMarkerSchema, open.body)
+  const paths = session.contents.plugins.map(({ path }) => path)
+  const marked = marker ? pairsIn(marker, paths).filter(({ host }) => exactVersion(host) === host) : []
+  const remembered = earlier?.tree === head.tree ? earlier.edited : undefined
+  return {
+    ...{ branch: name, commit: head.commit, tree: head.tree, number: open.number, url: open.url, draft: open.isDraft },
+    pairs: earlier?.pairs ?? marked,
+    summary: earlier?.summary ?? '',
+    settled: earlier?.settled,
+    chores: head.stamp?.chores ?? [],
+    edited: head.stamp ? undefined : (remembered ?? (await declarationsAt(session, head.tree, earlier))),
+  }
+}
+
+async function declarationsAt({ api }: Session, tree: string, earlier?: KnownPull): Promise<Record<string, Manifest>> {
+  const { plugins, error } = await readContents(treeFiles(api, tree), tree)
+  if (error) return earlier?.edited ?? {}
+  return Object.fromEntries(plugins.map(({ path, declarations }) => [path, declarations]))
+}
+
+export function hasOverdueRun({ ledger, now }: Situation): boolean {
+  return ledger.trials.some(({ asked }) => asked && now - asked.at >= RUN_POLL)
+}
+
+/** `base` is the tree that our commit was built on. */
+export async function takeInRuns(session: Session, ids: number[], base = session.home.tree): Promise<void> {
+  const { runner, ledger, state, pull, home, now } = session
+  if (!runner) return
+  // A head that we do not remember was pushed by a person, or by us before a crash. Either way it has a run.
+  if (pull?.number && pull.commit !== state.pull?.commit && runner.followsPushes) {
+    for (const want of pullWants(pull)) ledger.ask(want, pull.commit, now)
+  }
+  const awaited = ledger.trials.flatMap(({ asked }) => asked?.commit ?? [])
+  const known = new Set([home.commit, pull?.commit, ...awaited])
+  const runs = (await runner.find(ids, awaited)).filter(({ commit }) => known.has(commit))
+  for (const run of runs.toSorted((a, b) => a.startedAt - b.startedAt)) {
+    if (!run.finished || state.seen.includes(run.id)) continue
+    state.seen.push(run.id)
+    const results = await run.results()
+    for (const [want, result] of accepted(session, run, results ?? [])) {
+      ledger.record(want.copy, want, { subject: want.subject, result, runUrl: run.url, at: run.startedAt, base }, now)
+    }
+    if (results) continue
+    ledger.giveUp(({ commit, at }) => commit === run.commit && run.startedAt >= at - CLOCK_SKEW, now, run.url)
+  }
+  const busy = new Set(runs.filter(({ finished }) => !finished).map(({ commit }) => commit))
+  ledger.giveUp(({ commit, at }) => now - at >= (busy.has(commit) ? RUN_LIMIT : RUN_POLL), now)
+}
+
+/** The results that this run can speak for. Where a matrix gave several for one thing, the worst. */
+function accepted(situation: Situation, run: Run, results: Result[]): Iterable<[Want, Result]> {
+  const plugins = Map.groupBy(situation.contents.plugins, ({ name }) => name)
+  const worst = new Map<string, [Want, Result]>()
+  for (const result of results.toSorted((a, b) => WORST_FIRST.indexOf(b.verdict) - WORST_FIRST.indexOf(a.verdict))) {
+    const plugin = plugins.get(result.plugin)?.find(({ path }) => (result.path ?? path) === path)
+    const want = plugin && answered(situation, run.commit, plugin, result)
+    if (want) worst.set(JSON.stringify(want), [want, result])
+  }
+  return worst.values()
+}
+
+function answered(situation: Situation, commit: string, plugin: KnownPlugin, result: Result): Want | undefined {
+  const { home, pull, ledger } = situation
+  const pair = { path: plugin.path, host: result.dsh }
+  if (commit === pull?.commit && result.path !== undefined) {
+    const hosts = [...situation.heads, ...hostsOf(pull.pairs), ...writtenHosts(plugin.declarations)]
+    return hosts.includes(pair.host) ? { ...pair, copy: 'pull', subject: pull.tree } : undefined
+  }
+  if (!testedHosts(situation).includes(pair.host)) return undefined
+  if (result.path !== undefined)
+    return commit === home.commit ? { ...pair, copy: 'default', subject: home.tree } : undefined
+  const isAskedHere = commit === home.commit || commit === ledger.trial('npm', pair).asked?.commit
+  return isAskedHere && result.version === plugin.npm?.version
+    ? { ...pair, copy: 'npm', subject: result.version }
+    : undefined
+}

@@ -1,0 +1,158 @@
+// What the author must hear of, and how the issue words it. Nothing here reads or writes.
+import { evaluateGate } from '../plugin/gate.ts'
+import { SETTINGS_FILE } from '../plugin/settings.ts'
+import { code, fence, prose, renderResults } from '../report/markdown.ts'
+import type { Result } from '../report/schema.ts'
+import { clip } from '../report/text.ts'
+import { unmetSentence } from '../report/wording.ts'
+import { isActionable, PATIENCE, pairKey, type Want, works } from './ledger.ts'
+import { hashOf } from './markers.ts'
+import { hasPassed } from './pull-decision.ts'
+import { firstLines, footer } from './pull-text.ts'
+import { hostsOf, type Situation, testedHosts, uncoveredPairs, wants } from './situation.ts'
+import type { Answer, Copy, Pair, Proposal } from './state.ts'
+import { addWorkflowText } from './workflows.ts'
+
+export const PULLS_REFUSED =
+  'GitHub Actions may not open pull requests here. Turn on "Allow GitHub Actions to create and approve pull requests" ' +
+  'under Settings > Actions > General.'
+
+const MOST_LIST_CHARACTERS = 6000
+const COPY_NAMES: Record<Copy, string> = { default: 'the default branch', pull: 'the bump', npm: "npm's copy" }
+
+export interface Problem {
+  /** What it is about. An issue that a person closed is reopened only for a key that it did not have. */
+  keys: string[]
+  title: string
+  text: string
+}
+
+type Finding = Pair & { copy: Copy; answer: Answer }
+
+export function findProblems(situation: Situation, proposals: Proposal[]): Problem[] {
+  return [breakage(situation), uncovered(situation, proposals), ...setup(situation), doubts(situation)].filter(
+    (problem) => problem !== undefined,
+  )
+}
+
+export function issueText(situation: Situation, problems: Problem[]): string {
+  const closing = 'This issue closes by itself once all of it is mended.'
+  return [...problems.map(({ title, text }) => `## ${title}\n\n${text}`), closing, footer(situation)].join('\n\n')
+}
+
+function about(kind: string, pairs: Pair[]): { keys: string[]; hosts: string } {
+  return { keys: pairs.map((pair) => `${kind} ${pairKey(pair)}`), hosts: clip(hostsOf(pairs).join(', '), 150) }
+}
+
+function listed(
+  { contents }: Situation,
+  findings: Finding[],
+  remark: (finding: Finding) => string,
+  most: number,
+): string {
+  const names = new Map(contents.plugins.map(({ path, name }) => [path, name]))
+  const lines = findings.map((finding) => {
+    const { path, host, copy, answer } = finding
+    const run = answer.runUrl ? ` ([run](${answer.runUrl}))` : ''
+    return `- ${code(names.get(path) ?? path)} on dsh ${code(host)}, in ${COPY_NAMES[copy]}${run}. ${remark(finding)}`.trim()
+  })
+  const results = findings.map(({ answer }) => answer.result).filter((result): result is Result => !!result)
+  const details = results.length > 0 ? `\n\n${renderResults(results, most)}` : ''
+  return firstLines(lines.join('\n'), MOST_LIST_CHARACTERS) + details
+}
+
+/** A failure counts until a later run passes, whatever was pushed in between. */
+function breakage(situation: Situation): Problem | undefined {
+  const { contents, ledger, pull } = situation
+  const findings = contents.plugins.flatMap(({ path, npm }) =>
+    testedHosts(situation).flatMap((host) => {
+      const copies: Copy[] = npm ? ['default', 'pull', 'npm'] : ['default', 'pull']
+      const failures = copies.flatMap((copy) => {
+        const answer = ledger.trial(copy, { path, host }).verdict
+        return answer?.result.verdict === 'broken' ? [{ path, host, copy, answer }] : []
+      })
+      return failures.slice(0, 1)
+    }),
+  )
+  if (findings.length === 0) return undefined
+  const proposed = new Set(pull?.pairs.map(pairKey))
+  function remark(finding: Finding): string {
+    const worksIn = (copy: Copy): boolean => works(ledger.trial(copy, finding).verdict?.result)
+    if (finding.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
+    if (!pull?.number || !proposed.has(pairKey(finding))) return ''
+    return worksIn('pull')
+      ? `It works in #${pull.number}.`
+      : `Push the fix to #${pull.number} or to the default branch.`
+  }
+  const { keys, hosts } = about('broken', findings)
+  return { keys, title: `Broken on dsh ${hosts}`, text: listed(situation, findings, remark, 20_000) }
+}
+
+/** Plugins that a host disables, with no pull request that would help. */
+function uncovered(situation: Situation, [proposal]: Proposal[]): Problem | undefined {
+  const { contents, heads, declined, pull, ledger } = situation
+  const proposed = new Set(pull?.pairs.map(pairKey))
+  const candidates = pull?.edited ? uncoveredPairs(contents, heads) : (proposal?.unfixed ?? [])
+  const plugins = new Map(contents.plugins.map((plugin) => [plugin.path, plugin]))
+  const stuck = candidates
+    .filter((pair) => !proposed.has(pairKey(pair)) && !declined.includes(pair.host) && !ledger.isBroken(pair))
+    .map((pair) => ({ ...pair, gate: evaluateGate(plugins.get(pair.path)?.declarations ?? {}, pair.host) }))
+    .filter(({ gate }) => gate.enforced)
+  if (stuck.length === 0) return undefined
+  const lines = stuck.map(
+    ({ path, host, gate }) =>
+      `- ${code(plugins.get(path)?.name ?? path)} on dsh ${code(host)}: ${prose(clip(unmetSentence(gate), 500))}`,
+  )
+  const command = fence(
+    `dsh-lockstep bump ${hostsOf(stuck)
+      .map((host) => `--dsh ${host}`)
+      .join(' ')}`,
+    'sh',
+  )
+  const advice = pull?.edited
+    ? `#${pull.number} has commits by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
+    : `A bump cannot fix this.\n\n${proposal?.left}`
+  const { keys, hosts } = about('uncovered', stuck)
+  return {
+    keys,
+    title: `Disabled by dsh ${hosts}`,
+    text: `${firstLines(lines.join('\n'), MOST_LIST_CHARACTERS)}\n\n${advice}`,
+  }
+}
+
+function setup({ contents, pinnedHosts, home, pull, ledger }: Situation): (Problem | undefined)[] {
+  const unknown = contents.hosts.find((host) => !pinnedHosts.includes(host))
+  const error =
+    contents.error ?? (unknown && `${SETTINGS_FILE}: "hosts" names ${unknown}, which is not a published dsh.`)
+  const problem = (title: string, text: string, key = title): Problem => ({ keys: [key], title, text })
+  const lacksWorkflow = !contents.workflow && contents.plugins.length > 0 && !pull
+  const compare = (branch: string): string => `${home.url}/compare/${branch}?expand=1`
+  return [
+    error ? problem('dsh-lockstep cannot use a file', fence(clip(error, 2000)), hashOf(error)) : undefined,
+    lacksWorkflow ? problem('dsh-lockstep needs its workflow', addWorkflowText(home)) : undefined,
+    pull && !pull.number
+      ? problem(
+          'A bump is waiting on a branch',
+          `${PULLS_REFUSED} Or [open it yourself](${compare(pull.branch)}): it covers dsh ${hostsOf(pull.pairs).join(', ')}, ` +
+            `and ${hasPassed(pull, ledger) ? 'passed' : 'has not passed'} the smoke-load.`,
+        )
+      : undefined,
+  ]
+}
+
+function doubts(situation: Situation): Problem | undefined {
+  const { ledger, now } = situation
+  const isDue = (want: Want): boolean => {
+    const { doubt } = ledger.trial(want.copy, want)
+    return doubt !== undefined && (isActionable(doubt.result) || now - doubt.since >= PATIENCE)
+  }
+  const findings = [...Map.groupBy(wants(situation).filter(isDue), pairKey).values()].flatMap(([want]) => {
+    const answer = want && ledger.trial(want.copy, want).doubt
+    return answer ? [{ ...want, answer }] : []
+  })
+  if (findings.length === 0) return undefined
+  const remark = ({ answer }: Finding): string =>
+    answer.result ? '' : 'No run has reported. Check that the workflow is enabled, and that it reaches the Action.'
+  const { keys, hosts } = about('untested', findings)
+  return { keys, title: `Cannot be tested on dsh ${hosts}`, text: listed(situation, findings, remark, 8000) }
+}

@@ -1,0 +1,97 @@
+// What the pull request should claim, and what to do about it. Nothing here reads or writes.
+import { evaluateGate } from '../plugin/gate.ts'
+import { sortVersions } from '../releases/versions.ts'
+import type { Result } from '../report/schema.ts'
+import { type Ledger, pairKey } from './ledger.ts'
+import { hostsOf, pullWants, type Situation, uncoveredPairs } from './situation.ts'
+import type { KnownPull, Pair, Proposal } from './state.ts'
+import type { Branch } from './survey.ts'
+
+/** Hosts by plugin path, as `planBump` takes them. */
+export interface Claims {
+  targets: Record<string, string[]>
+  broken: Record<string, string[]>
+}
+
+export type Move = 'nothing' | 'commit' | 'keep' | 'close' | 'delete-branch'
+
+/** The heads, and the hosts that passed in the open pull request before their dist-tag moved on. */
+function claimableHosts({ heads, declined, pull, ledger }: Situation): string[] {
+  const passed = pull?.pairs.filter((pair) => ledger.trial('pull', pair).verdict?.result.verdict === 'compatible') ?? []
+  return sortVersions([...heads, ...hostsOf(passed)]).filter((host) => !declined.includes(host))
+}
+
+/**
+ * What to propose, best first: all that is not known to be broken. If that leaves nothing, the open draft
+ * keeps its broken pairs, as the place to push the fix.
+ */
+export function claimOptions(situation: Situation): Claims[] {
+  const { contents, ledger, pull } = situation
+  const hosts = claimableHosts(situation)
+  const uncovered = uncoveredPairs(contents, hosts)
+  const inDraft = new Set(pull?.pairs.map(pairKey))
+  const failed = Map.groupBy(
+    ledger.trials.filter((trial) => ledger.isBroken(trial)),
+    ({ path }) => path,
+  )
+
+  function claims(isAllowed: (pair: Pair) => boolean): Claims[] {
+    if (!uncovered.some(isAllowed)) return []
+    const byPath = (pick: (path: string) => string[]): Record<string, string[]> =>
+      Object.fromEntries(contents.plugins.map(({ path }) => [path, pick(path)]))
+    const targets = byPath((path) => hosts.filter((host) => isAllowed({ path, host })))
+    const broken = byPath((path) => hostsOf(failed.get(path)?.filter((pair) => !isAllowed(pair)) ?? []))
+    return [{ targets, broken }]
+  }
+  const isHealthy = (pair: Pair): boolean => !ledger.isBroken(pair)
+  const hasBrokenDraft = uncovered.some((pair) => !isHealthy(pair) && inDraft.has(pairKey(pair)))
+  return [
+    ...claims(isHealthy),
+    ...(hasBrokenDraft ? claims((pair) => isHealthy(pair) || inDraft.has(pairKey(pair))) : []),
+  ]
+}
+
+/** What a branch with a person's commits really claims: the pairs that it covers and the default branch does not. */
+export function editedPairs(situation: Situation, pull: KnownPull): Pair[] {
+  const hosts = sortVersions([...situation.heads, ...hostsOf(pull.pairs)])
+  return uncoveredPairs(situation.contents, hosts).filter(({ path, host }) => {
+    const declarations = pull.edited?.[path]
+    return declarations && evaluateGate(declarations, host).covered
+  })
+}
+
+/** `proposal` is absent when no bump is called for. */
+export function decideMove({ home, ledger, pull }: Situation, branch: Branch, proposal: Proposal | undefined): Move {
+  const stamp = branch.head?.stamp
+  if (branch.pull && !stamp) return 'keep'
+  if (!proposal) return branch.pull ? 'close' : stamp && !branch.declined ? 'delete-branch' : 'nothing'
+  if (stamp?.edits !== proposal.fingerprint) return 'commit'
+  if (stamp.parent === home.commit) return 'keep'
+  if (!pull || branch.pull?.mergeable === 'CONFLICTING') return 'commit'
+  // What has not passed gets its next try on the current default branch, which may hold the fix.
+  const needsAnotherTry = pullWants({ ...pull, pairs: proposal.pairs }).some(
+    (want) => !ledger.isPending(want) && ledger.answer(want)?.result?.verdict !== 'compatible',
+  )
+  return needsAnotherTry ? 'commit' : 'keep'
+}
+
+/** Every result for the head commit, those of the declared hosts included. */
+export function headResults(pull: KnownPull, ledger: Ledger): Result[] {
+  return ledger.trials
+    .filter(({ copy }) => copy === 'pull')
+    .flatMap((trial) => ledger.answer({ ...trial, subject: pull.tree })?.result ?? [])
+}
+
+export function hasPassed(pull: KnownPull, ledger: Ledger): boolean {
+  return (
+    pull.pairs.length > 0 &&
+    pullWants(pull).every((want) => ledger.answer(want)?.result?.verdict === 'compatible') &&
+    headResults(pull, ledger).every(({ verdict }) => verdict !== 'broken')
+  )
+}
+
+/** A person's commit, a chore or a flaky pass each want a person's eyes. */
+export function mayAutomerge({ contents, ledger }: Situation, pull: KnownPull): boolean {
+  const isFlaky = headResults(pull, ledger).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
+  return contents.automerge && !pull.edited && pull.chores.length === 0 && !isFlaky && hasPassed(pull, ledger)
+}

@@ -1,0 +1,69 @@
+// A report on its way from the Action to reconcile: compressed, in numbered chunks that share a digest.
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import { type Finding, type Report, type Result, reportSchema } from '../report/schema.ts'
+import { clip } from '../report/text.ts'
+import { hashOf, parseJson } from './markers.ts'
+
+/** GitHub keeps ten notices of a step, and 4,096 characters of each. */
+const MOST_CHUNKS = 10
+const CHUNK_CHARACTERS = 4000
+const MOST_OPENED_BYTES = 16 * 2 ** 20
+const CHUNK = /^dsh-lockstep:1:(?<digest>[\da-f]{24}):(?<index>\d+)\/(?<count>\d+):(?<data>[\w-]+)$/
+
+function brief(finding: Finding, most: number): Finding {
+  const { log: _, message, cause, fix, ...rest } = finding
+  return { ...rest, message: clip(message, most), cause: cause && clip(cause, most), fix: fix && clip(fix, most) }
+}
+
+/** Each gives up more detail than the one before. None loses a result, a verdict or a finding's code. */
+const ABRIDGEMENTS: ((result: Result) => Result)[] = [
+  (result) => result,
+  (result) => ({ ...result, integrity: undefined, findings: result.findings.map((one) => brief(one, 500)) }),
+  ({ plugin, version, dsh, path, verdict, gate, baseline, stages, findings }) => ({
+    ...{ plugin, version, dsh, path, verdict, gate, baseline },
+    stages: stages.map((stage) => ({ ...stage, ms: 0 })),
+    findings: findings.map((one) => brief(one, 100)),
+    notChecked: ["The report was shortened. The run's summary has the rest."],
+  }),
+  ({ plugin, version, dsh, path, verdict, gate, findings }) => ({
+    ...{ plugin, version, dsh, path, verdict, gate, stages: [] },
+    findings: findings.map(({ stage, severity, code, actionable }) => ({
+      ...{ stage, severity, code, actionable },
+      message: "See the run's summary.",
+    })),
+  }),
+]
+
+export function sealReport({ results }: Report): string[] {
+  for (const abridge of ABRIDGEMENTS) {
+    const json = JSON.stringify({ schema: 1, results: results.map(abridge) })
+    const data = brotliCompressSync(json, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } }).toString('base64url')
+    const parts = data.match(new RegExp(`.{1,${CHUNK_CHARACTERS}}`, 'g')) ?? []
+    if (parts.length > MOST_CHUNKS) continue
+    return parts.map((part, index) => `dsh-lockstep:1:${hashOf(data)}:${index + 1}/${parts.length}:${part}`)
+  }
+  throw new Error(`A report of ${results.length} results is too large for GitHub's annotations.`)
+}
+
+/**
+ * The results in a run's messages, which are untrusted and may hold several reports, as from a matrix.
+ * Undefined when there is no report, or when any of them is incomplete or invalid.
+ */
+export function openReports(messages: string[]): Result[] | undefined {
+  const chunks = messages.map((message) => CHUNK.exec(message.trim())?.groups).filter((chunk) => chunk !== undefined)
+  const reports = [...Map.groupBy(chunks, ({ digest }) => digest)].map(([digest, own]) => {
+    const parts = new Map(own.map(({ index, data }) => [Number(index), data]))
+    const data = Array.from({ length: MOST_CHUNKS }, (_, index) => parts.get(index + 1)).join('')
+    return hashOf(data) === digest ? parseJson(reportSchema, inflate(data)) : undefined
+  })
+  if (reports.length === 0 || reports.includes(undefined)) return undefined
+  return reports.flatMap((report) => report?.results ?? [])
+}
+
+function inflate(data: string): string | undefined {
+  try {
+    return brotliDecompressSync(Buffer.from(data, 'base64url'), { maxOutputLength: MOST_OPENED_BYTES }).toString()
+  } catch {
+    return undefined
+  }
+}

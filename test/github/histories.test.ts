@@ -1,0 +1,72 @@
+// Whatever happens in whatever order, reconcile keeps its manners and comes to rest.
+import fc from 'fast-check'
+import { expect, it } from 'vitest'
+import { admits } from '../../src/plugin/gate.ts'
+import { github, HOUR, monorepo, OLD, plugin, type Scene, scene } from './scene.ts'
+
+const step = fc.oneof(
+  { weight: 3, arbitrary: fc.record({ release: fc.constantFrom('latest', 'alpha'), breaks: fc.subarray(['a', 'b']) }) },
+  { weight: 4, arbitrary: fc.constant('answer') },
+  {
+    weight: 6,
+    arbitrary: fc.constantFrom(
+      'push',
+      'edit manifest',
+      'push to ours',
+      'close',
+      'merge',
+      'lose state',
+      'wait',
+      'shrug',
+    ),
+  },
+)
+
+const openPulls = (s: Scene) => s.repo.pulls.filter(({ state }) => state === 'open')
+
+it('never doubles, overwrites or vouches for what is broken', async () => {
+  const history = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 12 }), async (steps) => {
+    const s = await scene(monorepo())
+    const broken = new Set<string>()
+    const judge = ({ plugin, dsh }: { plugin: string; dsh: string }) =>
+      broken.has(`${plugin} ${dsh}`) ? 'broken' : 'compatible'
+    const theirs = new Map<string, string>()
+
+    for (const [index, event] of steps.entries()) {
+      const [pull] = openPulls(s)
+      if (typeof event === 'object') {
+        const version = `0.2.0-rc.${index + 2}`
+        for (const name of event.breaks) broken.add(`${name} ${version}`)
+        s.reveal(version, event.release)
+      }
+      if (event === 'answer') await s.answer(judge)
+      if (event === 'shrug') await s.answer(() => 'inconclusive')
+      if (event === 'wait') await s.later(3 * HOUR)
+      if (event === 'lose state') s.last = undefined
+      if (event === 'push') s.repo.push({ 'README.md': `${index}` })
+      if (event === 'edit manifest') s.repo.push({ 'packages/a/package.json': plugin('a', OLD, { index }) })
+      if (event === 'push to ours' && pull) {
+        theirs.set(pull.head.ref, s.repo.push({ 'fix.js': `${index}` }, { branch: pull.head.ref }))
+      }
+      if (event === 'close' && pull) s.repo.close(pull)
+      if (event === 'merge' && pull && !pull.draft && github.git.merge(s.repo.head()!, pull.head.sha)) {
+        s.repo.merge(pull)
+        theirs.delete(pull.head.ref)
+      }
+      await s.changed()
+
+      expect(openPulls(s).length).toBeLessThanOrEqual(1)
+      expect(s.repo.issues.length).toBeLessThanOrEqual(1)
+      for (const [branch, commit] of theirs) expect(s.repo.head(branch)).toBe(commit)
+      const ready = openPulls(s).find(({ draft }) => !draft)
+      for (const { path, host } of ready ? s.last!.state.pull!.pairs : []) {
+        expect(broken).not.toContain(`${path.at(-1)} ${host}`)
+        expect(admits(s.range(ready!.head.ref, `${path}/package.json`), host)).toBe(true)
+      }
+    }
+    await s.settle(judge)
+    await s.changed()
+    expect(s.writes).toEqual([])
+  })
+  await fc.assert(history, { seed: 20270102, numRuns: Number(process.env.HISTORIES ?? 25) })
+})

@@ -1,0 +1,126 @@
+// Plays GitHub's runner for the stand-in: runs the built Action, and finishes a queued run with what it printed.
+import { execFile } from 'node:child_process'
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { parse } from 'yaml'
+import { markerIn } from '../../src/github/markers.ts'
+import { type Request, requestSchema } from '../../src/github/request.ts'
+import { sealReport } from '../../src/github/sealed-report.ts'
+import type { Result, Verdict } from '../../src/report/schema.ts'
+import type { GitHubStandIn, Repository, Run } from './github/index.ts'
+
+type Variables = Record<string, string | undefined>
+
+export interface StepOptions {
+  /** The folder of the built Action. */
+  action: string
+  inputs?: Variables
+  /** Such as the registry stand-in's. */
+  env?: Variables
+  /** The checkout. By default, an empty folder. */
+  workspace?: string
+  event?: { name: string; payload: object }
+}
+
+const declared: Record<string, { default?: string }> = parse(
+  readFileSync(new URL('../../action.yml', import.meta.url), 'utf8'),
+).inputs
+
+async function inScratch<Value>(use: (folder: string) => Promise<Value>) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'lockstep-runner-')))
+  return use(folder).finally(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+}
+
+/** Runs one step, with the defaults of action.yml. */
+export function runAction({ action, inputs = {}, env, workspace, event }: StepOptions) {
+  const unknown = Object.keys(inputs).find((name) => !(name in declared))
+  if (unknown) throw new Error(`action.yml has no input "${unknown}".`)
+  return inScratch(async (temp) => {
+    const file = (name: string, text = '') => {
+      writeFileSync(join(temp, name), text)
+      return join(temp, name)
+    }
+    const given = Object.entries(declared).map(([name, input]) => [
+      `INPUT_${name.toUpperCase()}`,
+      inputs[name] ?? input.default ?? '',
+    ])
+    const variables = {
+      // The tests may be running on a real runner themselves.
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(GITHUB|ACTIONS)_/.test(name))),
+      ...Object.fromEntries(given),
+      RUNNER_TEMP: temp,
+      GITHUB_WORKSPACE: workspace ?? temp,
+      GITHUB_OUTPUT: file('output'),
+      GITHUB_STEP_SUMMARY: file('summary'),
+      GITHUB_EVENT_NAME: event?.name ?? 'push',
+      GITHUB_EVENT_PATH: file('event.json', JSON.stringify(event?.payload ?? {})),
+      ...env,
+    }
+    const options = { cwd: variables.GITHUB_WORKSPACE, env: variables, maxBuffer: 2 ** 26 }
+    const { code, log } = await new Promise<{ code: number; log: string }>((resolve) =>
+      execFile(process.execPath, [join(action, 'main.js')], options, (error, stdout, stderr) =>
+        resolve({ code: error ? Number(error.code) : 0, log: stdout + stderr }),
+      ),
+    )
+    const written = readFileSync(variables.GITHUB_OUTPUT, 'utf8').matchAll(/^(.+?)<<(\S+)\r?\n(.*?)\r?\n\2$/gms)
+    const outputs: Record<string, string> = Object.fromEntries(
+      [...written].map(([, name, , value]) => [name!.trim(), value]),
+    )
+    const results: Result[] = outputs['report-file']
+      ? JSON.parse(readFileSync(outputs['report-file'], 'utf8')).results
+      : []
+    return { code, log, outputs, results, summary: readFileSync(variables.GITHUB_STEP_SUMMARY, 'utf8') }
+  })
+}
+
+/** Runs one step in a checkout of a commit. */
+export function runActionOn(repository: Repository, commit: string, options: StepOptions) {
+  return inScratch((folder) => runAction({ ...options, workspace: repository.checkout(folder, commit) }))
+}
+
+/** Plays a queued run of the bot's workflow, on the real host. */
+export async function playRun(github: GitHubStandIn, run: Run, repository: Repository, options: StepOptions) {
+  const pull_request = run.pull && {
+    body: run.pull.body,
+    head: { ref: run.branch, sha: run.sha, repo: { id: run.headRepo.id } },
+    base: { repo: { id: run.repo.id } },
+  }
+  const event = { name: run.event, payload: { pull_request } }
+  const step = await runActionOn(repository, run.sha, { ...options, event, inputs: { request: run.inputs.request } })
+  github.finishRun(run, { conclusion: step.code === 0 ? 'success' : 'failure', steps: [step.log] })
+  return step
+}
+
+/** A verdict, or the fields of a result, for one smoke-load. It has no `path` when it is of npm's copy. */
+export type Judge = (asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'>) => Verdict | Partial<Result>
+
+/** The results that a request calls for, with no host and no checkout. */
+export function madeUpResults(request: Request, repository: Repository, commit: string, judge: Judge) {
+  const everyPath = () =>
+    Object.keys(repository.files(commit)).flatMap((file) => file.match(/^(.+)\/package\.json$/)?.[1] ?? [])
+  return request.checks.flatMap(({ hosts, paths = everyPath(), npm = [] }) =>
+    [...paths.map((path) => [path]), ...npm].flatMap(([path, published]) => {
+      const manifest = repository.read(path === '.' ? 'package.json' : `${path}/package.json`, commit)
+      const { name: plugin, version } = JSON.parse(manifest!.replace(/^\uFEFF/, ''))
+      return hosts.map((dsh): Result => {
+        const asked = { plugin, dsh, version: published ?? version, path: published ? undefined : path }
+        const judged = judge(asked)
+        const fields = typeof judged === 'string' ? { verdict: judged } : judged
+        const error = { stage: 'boot', severity: 'error', code: 'apply-failed', message: 'It threw.' } as const
+        return {
+          ...{ ...asked, verdict: 'compatible', stages: [], findings: fields.verdict === 'broken' ? [error] : [] },
+          gate: { covered: fields.verdict !== 'needs-bump', enforced: true, unmet: {} },
+          ...fields,
+        }
+      })
+    }),
+  )
+}
+
+/** Finishes a queued run at once with made-up results. By default they pass. */
+export function answerRun(github: GitHubStandIn, run: Run, repository: Repository, judge: Judge = () => 'compatible') {
+  const request = run.inputs.request ? JSON.parse(run.inputs.request) : markerIn(requestSchema, run.pull?.body ?? '')
+  const chunks = request ? sealReport({ schema: 1, results: madeUpResults(request, repository, run.sha, judge) }) : []
+  github.finishRun(run, { steps: [chunks.map((message) => ({ level: 'notice', message }))] })
+}
