@@ -62,7 +62,7 @@ footer.wide { padding-bottom: 2.5rem }
   background: color-mix(in srgb, var(--fill) 14%, transparent); color: var(--tone); font-size: .86rem; font-weight: 600; white-space: nowrap }
 .pill .icon { margin-right: .4em; vertical-align: -.16em }
 .icon { flex: none; width: 1.05em; height: 1.05em; fill: none; stroke: currentColor; stroke-width: 1.9; stroke-linecap: round; stroke-linejoin: round }
-.tag { padding: .05rem .45rem; border: 1px solid var(--line); border-radius: 6px; color: var(--soft); font-size: .78rem; font-weight: 500; letter-spacing: 0; white-space: nowrap }
+.tag { display: inline-block; padding: 0 .45rem; border: 1px solid var(--line); border-radius: 6px; color: var(--soft); font-size: .78rem; font-weight: 500; letter-spacing: 0 }
 .stages { margin-left: auto }
 .stages li { color: var(--tone); font-size: .84rem; white-space: nowrap }
 .finding { padding-left: .9rem; border-left: 3px solid var(--fill); gap: .4rem }
