@@ -32,7 +32,8 @@ export async function adoptPull(session: Session, { name, head, pull: open }: Br
   const remembered = earlier?.tree === head.tree ? earlier.edited : undefined
   return {
     ...{ branch: name, commit: head.commit, tree: head.tree, number: open.number, url: open.url, draft: open.isDraft },
-    pairs: earlier?.pairs ?? marked,
+    // The marker is written before each push of ours, so it knows a commit that a crash made us forget.
+    pairs: earlier && (earlier.commit === head.commit || !head.stamp) ? earlier.pairs : marked,
     summary: earlier?.summary ?? '',
     settled: earlier?.settled,
     chores: head.stamp?.chores ?? [],
@@ -54,18 +55,21 @@ export function hasOverdueRun({ ledger, now }: Situation): boolean {
 export async function takeInRuns(session: Session, ids: number[], base = session.home.tree): Promise<void> {
   const { runner, ledger, state, pull, home, now } = session
   if (!runner) return
+  const former = state.pull
   // A head that we do not remember was pushed by a person, or by us before a crash. Either way it has a run.
-  if (pull?.number && pull.commit !== state.pull?.commit && runner.followsPushes) {
+  if (pull?.number && pull.commit !== former?.commit && runner.followsPushes) {
     for (const want of pullWants(pull)) ledger.ask(want, pull.commit, now)
   }
   const awaited = ledger.trials.flatMap(({ asked }) => asked?.commit ?? [])
-  const known = new Set([home.commit, pull?.commit, ...awaited])
+  const known = new Set([home.commit, pull?.commit, former?.commit, ...awaited])
   const runs = (await runner.find(ids, awaited)).filter(({ commit }) => known.has(commit))
   for (const run of runs.toSorted((a, b) => a.startedAt - b.startedAt)) {
     if (!run.finished || state.seen.includes(run.id)) continue
     state.seen.push(run.id)
     const results = await run.results()
-    for (const [want, result] of accepted(session, run, results ?? [])) {
+    // What broke on the former head may be the very reason for the new one.
+    const then = run.commit === pull?.commit ? session : { ...session, pull: former }
+    for (const [want, result] of accepted(then, run, results ?? [])) {
       ledger.record(want.copy, want, { subject: want.subject, result, runUrl: run.url, at: run.startedAt, base }, now)
     }
     if (results) continue

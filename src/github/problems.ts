@@ -120,7 +120,8 @@ function uncovered(situation: Situation, [proposal]: Proposal[]): Problem | unde
   }
 }
 
-function setup({ contents, pinnedHosts, home, pull, ledger }: Situation): (Problem | undefined)[] {
+function setup(situation: Situation): (Problem | undefined)[] {
+  const { contents, pinnedHosts, home, pull } = situation
   const unknown = contents.hosts.find((host) => !pinnedHosts.includes(host))
   const error =
     contents.error ?? (unknown && `${SETTINGS_FILE}: "hosts" names ${unknown}, which is not a published dsh.`)
@@ -134,7 +135,7 @@ function setup({ contents, pinnedHosts, home, pull, ledger }: Situation): (Probl
       ? problem(
           'A bump is waiting on a branch',
           `${PULLS_REFUSED} Or [open it yourself](${compare(pull.branch)}): it covers dsh ${hostsOf(pull.pairs).join(', ')}, ` +
-            `and ${hasPassed(pull, ledger) ? 'passed' : 'has not passed'} the smoke-load.`,
+            `and ${hasPassed(situation, pull) ? 'passed' : 'has not passed'} the smoke-load.`,
         )
       : undefined,
   ]

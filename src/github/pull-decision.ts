@@ -2,7 +2,7 @@
 import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../releases/versions.ts'
 import type { Result } from '../report/schema.ts'
-import { type Ledger, pairKey } from './ledger.ts'
+import { pairKey } from './ledger.ts'
 import { hostsOf, pullWants, type Situation, uncoveredPairs } from './situation.ts'
 import type { KnownPull, Pair, Proposal } from './state.ts'
 import type { Branch } from './survey.ts'
@@ -75,23 +75,28 @@ export function decideMove({ home, ledger, pull }: Situation, branch: Branch, pr
   return needsAnotherTry ? 'commit' : 'keep'
 }
 
-/** Every result for the head commit, those of the declared hosts included. */
-export function headResults(pull: KnownPull, ledger: Ledger): Result[] {
-  return ledger.trials
-    .filter(({ copy }) => copy === 'pull')
+/** The head commit's results for all that it claims: its pairs, and the hosts that were declared before it. */
+export function headResults({ contents, ledger }: Situation, pull: KnownPull): Result[] {
+  const trials = ledger.trials.filter(({ copy }) => copy === 'pull')
+  const proposed = new Set(pull.pairs.map(pairKey))
+  const unclaimed = new Set(uncoveredPairs(contents, hostsOf(trials)).map(pairKey)).difference(proposed)
+  return trials
+    .filter((trial) => !unclaimed.has(pairKey(trial)))
     .flatMap((trial) => ledger.answer({ ...trial, subject: pull.tree })?.result ?? [])
 }
 
-export function hasPassed(pull: KnownPull, ledger: Ledger): boolean {
+export function hasPassed(situation: Situation, pull: KnownPull): boolean {
   return (
     pull.pairs.length > 0 &&
-    pullWants(pull).every((want) => ledger.answer(want)?.result?.verdict === 'compatible') &&
-    headResults(pull, ledger).every(({ verdict }) => verdict !== 'broken')
+    pullWants(pull).every((want) => situation.ledger.answer(want)?.result?.verdict === 'compatible') &&
+    headResults(situation, pull).every(({ verdict }) => verdict !== 'broken')
   )
 }
 
 /** A person's commit, a chore or a flaky pass each want a person's eyes. */
-export function mayAutomerge({ contents, ledger }: Situation, pull: KnownPull): boolean {
-  const isFlaky = headResults(pull, ledger).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
-  return contents.automerge && !pull.edited && pull.chores.length === 0 && !isFlaky && hasPassed(pull, ledger)
+export function mayAutomerge(situation: Situation, pull: KnownPull): boolean {
+  const isFlaky = headResults(situation, pull).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
+  return (
+    situation.contents.automerge && !pull.edited && pull.chores.length === 0 && !isFlaky && hasPassed(situation, pull)
+  )
 }

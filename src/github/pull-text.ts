@@ -47,11 +47,11 @@ export function leftText({ left }: BumpPlan): string {
 
 function standing(situation: Situation, pull: KnownPull): string {
   const { ledger, contents, home } = situation
-  const results = headResults(pull, ledger)
+  const results = headResults(situation, pull)
   const wanted = pullWants(pull)
   if (wanted.length === 0)
     return 'This branch covers no dsh release that the default branch lacks, so you can close it.'
-  if (hasPassed(pull, ledger)) return '✅ **The smoke-load passed** on the head commit.'
+  if (hasPassed(situation, pull)) return '✅ **The smoke-load passed** on the head commit.'
   if (results.some(({ verdict }) => verdict === 'broken')) {
     return '❌ **The smoke-load failed**, so this stays a draft. Push the fix to this branch.'
   }
@@ -65,7 +65,7 @@ function standing(situation: Situation, pull: KnownPull): string {
 
 export function pullText(situation: Situation, pull: KnownPull): string {
   const { ledger } = situation
-  const results = headResults(pull, ledger)
+  const results = headResults(situation, pull)
   const runUrl = pullWants(pull).flatMap((want) => ledger.answer(want)?.runUrl ?? [])[0]
   const hosts = hostsOf(pull.pairs).map(code).join(', ')
   return [

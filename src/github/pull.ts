@@ -82,7 +82,7 @@ function expectRun({ runner, ledger, now }: Session, pull: KnownPull): void {
 
 async function create(session: Session, pull: KnownPull): Promise<void> {
   if (!session.mayWrite(`open a pull request from ${pull.branch}`)) return
-  const isReady = hasPassed(pull, session.ledger)
+  const isReady = hasPassed(session, pull)
   const post = (draft: boolean): Promise<{ number: number; html_url: string; draft: boolean }> =>
     session.api.rest('POST /pulls', {
       title: pullTitle(pull.pairs),
@@ -104,8 +104,8 @@ async function create(session: Session, pull: KnownPull): Promise<void> {
 }
 
 async function update(session: Session, pull: KnownPull, open: OpenPull): Promise<void> {
-  const { api, ledger, mayWrite } = session
-  const isReady = hasPassed(pull, ledger)
+  const { api, mayWrite } = session
+  const isReady = hasPassed(session, pull)
   const settled = `${pull.tree} ${isReady}`
   // Once for each change, so that a person who flips the draft afterwards is not overruled.
   if (pull.settled !== settled && open.isDraft === isReady) {

@@ -14,7 +14,7 @@ describe('a release that the plugin does not cover', () => {
     expect(s.writes).toHaveLength(4)
     expect(s.pull).toMatchObject({ draft: true, state: 'open', title: `Support dsh ${NEW}` })
     expect(s.repo.log(BRANCH)).toHaveLength(2)
-    expect(s.repo.log(BRANCH)[0]!.signature).toBeTruthy()
+    expect(s.repo.log(BRANCH)[0]!.verified).toBe(true)
     expect([OLD, NEW].every((host) => admits(s.range(BRANCH), host))).toBe(true)
     expect(s.pull.body).toContain(`\`${s.range(BRANCH).replaceAll('|', '\\|')}\``)
     expect(s.pull.body).toContain('Users get nothing until')
