@@ -136,6 +136,7 @@ export const CATALOG = {
     "The host's gate refuses the plugin even with an exemption.",
     'Bump the declarations, and check again.',
   ),
+  'bad-input': removable('A manifest, a setting or an input cannot be used.', 'Correct what the message names.'),
   'node-too-old': removable(
     'The host needs a newer Node than the one on the PATH.',
     'Install that Node; in a workflow, with `actions/setup-node`.',

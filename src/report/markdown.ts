@@ -1,5 +1,5 @@
 // Results as GitHub Markdown. Untrusted text goes only into code spans and fences, where nothing links or mentions.
-import type { Finding, Result, Stage, Verdict } from './schema.ts'
+import { type Finding, type Result, type Stage, type Verdict, WORST_FIRST } from './schema.ts'
 import { clip, oneLine, plural, printable } from './text.ts'
 import { baselineSentence } from './wording.ts'
 
@@ -96,8 +96,7 @@ export function resultDetails(result: Result): string {
 
 /** The table, then the details, worst first, within `most` characters. What does not fit is left out whole. */
 export function renderResults(results: Result[], most = 50_000): string {
-  const order: Verdict[] = ['broken', 'inconclusive', 'needs-bump', 'compatible']
-  const sorted = results.toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict))
+  const sorted = results.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))
   const short = sorted.map((result) => ({ ...result, plugin: clip(result.plugin, 214), dsh: clip(result.dsh, 64) }))
   let rows = short.length
   while (rows > 1 && smokeTable(short.slice(0, rows)).length > most / 2) rows = Math.floor(rows * 0.8)

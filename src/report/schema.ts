@@ -81,6 +81,8 @@ export type GateResult = v.InferOutput<typeof gateResultSchema>
 export type Result = v.InferOutput<typeof resultSchema>
 export type Verdict = Result['verdict']
 
+export const WORST_FIRST: Verdict[] = ['broken', 'inconclusive', 'needs-bump', 'compatible']
+
 export interface Report<Row extends GateResult = Result> {
   schema: 1
   results: Row[]

@@ -9,6 +9,8 @@ export interface Evidence {
   runUrl?: string
   /** A run was asked for and never reported. */
   silent?: boolean
+  /** No run will be made for this copy: the host is below its floor, or the repository cannot run one. */
+  skipped?: true
 }
 
 export interface HostStatus {

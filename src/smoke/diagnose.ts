@@ -41,13 +41,12 @@ export function fatalError(output: string): Fatal | undefined {
   const match =
     [...end.matchAll(announced)][0] ?? [...end.matchAll(/^(?=\S.*\n(?:.*\n){0,3}? {4}at )(?=\w*Error\b)/gm)].at(-1)
   if (!match) return undefined
-  const log = end.slice(match.index)
-  const [head = ''] = log
-    .replace(/^(Error: )?dsh: (plugin tree failed to load|fatal [a-z ]+): /, '')
-    .split(/\n\s+at |\n\n/)
-  const message = unwrap(head)
-    .replace(/^dsh: /, '')
-    .replace(/^(startup failed: )?\d+ [\w ()]+ did not activate\n/, '')
+  const log = end.slice(match.index).replace(/^ +at .*node:internal.*\n/gm, '')
+  // When several rows fail at once, their errors are listed under a headline that names none.
+  const rowError = /failed to (?:import|apply) loader entry \S+ \((?!cordis:).*/.exec(log)?.[0]
+  const body = log.replace(/^(Error: )?(dsh: (plugin tree failed to load|fatal [a-z ]+|startup failed): )?(dsh: )?/, '')
+  const [head = ''] = /^.*(\n {2}- .*)*/.exec(body.replace(/^\d+ [\w ()]+ did not activate\n/, '')) ?? []
+  const message = unwrap(rowError && !head.includes(rowError) ? rowError : head)
   return { message, log, isRefusal: match[1] !== undefined && !match[1].startsWith('fatal') }
 }
 

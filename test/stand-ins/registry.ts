@@ -8,7 +8,7 @@ import { cachePath } from '../../src/cache.ts'
 import { packFiles } from '../../src/plugin/tarball.ts'
 import { loadNpmConfig } from '../../src/releases/npm-config.ts'
 import { openRegistry, type Packument, type PublishedManifest } from '../../src/releases/registry.ts'
-import { HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/releases/versions.ts'
+import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/releases/versions.ts'
 import { readRelease } from '../../src/releases/whole.ts'
 
 export type PackageFiles = Record<string, string | Buffer>
@@ -70,7 +70,7 @@ export async function startRegistry({ upstream = false } = {}) {
           return [manifest.version, { ...manifest, dist: { ...manifest.dist, tarball } }]
         }),
     )
-    const newest = sortVersions(Object.keys(versions)).at(-1)
+    const newest = sortVersions(Object.keys(versions).filter(exactVersion)).at(-1)
     if (!newest) return undefined
     const listed = Object.entries({ ...base?.['dist-tags'], ...tags.get(name) }).filter(
       ([, version]) => versions[version],

@@ -32,7 +32,10 @@ export async function browse(visit: Visit, itinerary: Itinerary, notes: Notes): 
 }
 
 function firstLines(stack: string): string {
-  return (stack.split(/\n\s+at /, 1)[0] ?? '').replace(/^Error: /, '')
+  return (stack.split(/\n\s+at /, 1)[0] ?? '')
+    .replace(/^Error: /, '')
+    .replace(/^Minified (React error #130);.*/, 'it renders a component that is undefined ($1)')
+    .replace(/^Minified (React error #\d+); visit (\S+).*/, '$1, see $2')
 }
 
 function judgeFailurePage(text: string, { logged, thrown }: Visit, notes: Notes): void {
