@@ -1,5 +1,6 @@
 // A webhook only makes a task due. Whatever is lost, repeated or late, the task reads the truth from GitHub.
 import type { Probot } from 'probot'
+import { BUMP_BRANCH } from '../src/github/request.ts'
 import { isRetryCommand } from '../src/github/retry.ts'
 import { lookAtInstallation } from './jobs/sweep.ts'
 import type { Services } from './services.ts'
@@ -7,7 +8,6 @@ import { findInstallation, subscriptionsOf } from './store/subscriptions.ts'
 import { type Hint, PRIORITY, requestTasks } from './store/tasks.ts'
 
 export const WEBHOOK_PATH = '/api/github/webhooks'
-const BUMP_BRANCH = 'dsh-lockstep-bump'
 const CHANGED: Hint = { changed: true }
 
 /** `ownLogin` spares us the echoes of our own writes. */

@@ -34,6 +34,8 @@ export function connector({ probot, forgetToken }: App, pacer: Pacer, metrics: M
 
     const client = await newClient(job, installation)
     client.hook.wrap('request', async (request, options) => {
+      // A token is fetched inside the request that needs it, which has already waited its turn.
+      if (options.url.endsWith('/access_tokens')) return request(options)
       const isRead =
         options.url === '/graphql' ? !/^\s*mutation\b/.test(String(options.query)) : options.method === 'GET'
       const kind = isRead ? 'read' : 'write'

@@ -2,6 +2,7 @@
 import type { RepositoryState } from '../../src/github/state.ts'
 import type { Channels } from '../../src/report/status.ts'
 import type { Sql } from './database.ts'
+import { APP } from './tasks.ts'
 
 /** A repository as GitHub lists it. */
 export interface Listed {
@@ -51,9 +52,12 @@ export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<Li
   )
 }
 
+/** Every installation that we store anything about. */
 export async function knownInstallations(sql: Sql): Promise<number[]> {
-  const rows = await sql.query<{ installation: number }>('SELECT DISTINCT installation FROM subscriptions')
-  return rows.map(({ installation }) => installation)
+  const rows = await sql.query<{ installation: number }>(
+    'SELECT installation FROM subscriptions UNION SELECT installation FROM tasks UNION SELECT installation FROM paces',
+  )
+  return rows.map(({ installation }) => installation).filter((installation) => installation !== APP)
 }
 
 /** A repository that moves here from another installation keeps its state. */

@@ -11,7 +11,7 @@ const BLANK_FORMATS: Record<string, string> = { uri: 'https://github.com/', 'dat
 function conform(schema: any, value?: any): unknown {
   if (schema.$ref) return conform(definitions[schema.$ref.split('/').at(-1)], value)
   if (value === null) return null
-  if (schema.allOf) return Object.assign({}, ...schema.allOf.map((part: any) => conform(part, value)))
+  if (schema.allOf) return Object.assign({}, ...schema.allOf.toReversed().map((part: any) => conform(part, value)))
   if (schema.anyOf && !schema.properties) {
     const fits = ({ type, $ref = '' }: any) => value === undefined || (type !== 'null' && !$ref.endsWith('-directory'))
     return conform(schema.anyOf.find(fits), value)
