@@ -86,10 +86,13 @@ export function headResults({ contents, ledger }: Situation, pull: KnownPull): R
 }
 
 export function hasPassed(situation: Situation, pull: KnownPull): boolean {
+  // A declared host that fails on the default branch too is not this pull request's fault.
+  const isOldFailure = ({ path = '.', dsh }: Result): boolean =>
+    situation.ledger.trial('default', { path, host: dsh }).verdict?.result.verdict === 'broken'
   return (
     pull.pairs.length > 0 &&
     pullWants(pull).every((want) => situation.ledger.answer(want)?.result?.verdict === 'compatible') &&
-    headResults(situation, pull).every(({ verdict }) => verdict !== 'broken')
+    headResults(situation, pull).every((result) => result.verdict !== 'broken' || isOldFailure(result))
   )
 }
 

@@ -1,3 +1,4 @@
+import { isBelowFloor } from '../bump/floor.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import type { Manifest } from '../plugin/manifest.ts'
 import type { Evidence, HostStatus, RepositoryStatus } from '../report/status.ts'
@@ -17,6 +18,7 @@ export function statusOf(situation: Situation, issue: RepositoryState['issue']):
       result: answer?.result,
       runUrl: answer?.runUrl,
       silent: answer && !answer.result ? true : undefined,
+      skipped: !contents.workflow || !!contents.error || isBelowFloor(declarations, want.host) || undefined,
     }
   }
 

@@ -8,7 +8,6 @@ import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
-import { cachePath } from '../../src/cache.ts'
 import { BUMP_BRANCH } from '../../src/github/request.ts'
 import { BADGE_BRANCH, botWorkflow, DEFAULT_USES, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
@@ -18,17 +17,26 @@ import { relay } from './relay.ts'
 const HOST = '0.1.0-rc.8'
 const PLUGIN = 'test/plugins/stale-pin'
 const scratch = mkdtempSync(join(tmpdir(), 'lockstep-act-'))
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 const at = (...names: string[]) => join(scratch, ...names)
 const run = (command: string, ...args: string[]) => execFileSync(command, args, { stdio: 'inherit' })
 
 run(process.execPath, 'scripts/build.ts', 'command')
 run(process.execPath, 'scripts/build.ts', 'action', at('action/action/dist'))
 cpSync('action.yml', at('action/action.yml'))
+cpSync('.github', at('action/.github'), { recursive: true })
+run('git', 'init', '--quiet', at('action'))
 cpSync(PLUGIN, at('plugin'), { recursive: true })
 run(process.execPath, 'bin/dsh-lockstep.js', 'init', at('plugin'))
 writeFileSync(at('bot.yml'), botWorkflow())
 writeFileSync(at('bot-notify.yml'), botWorkflow({ notify: true }))
-run('actionlint', at('plugin', WORKFLOW_FILE), at('bot.yml'), at('bot-notify.yml'), '.github/workflows/ci.yml')
+run(
+  'actionlint',
+  at('plugin', WORKFLOW_FILE),
+  at('bot.yml'),
+  at('bot-notify.yml'),
+  at('action/.github/workflows/ci.yml'),
+)
 
 const [github, registry] = await Promise.all([startGitHub(), startRegistry({ upstream: true })])
 registry.tag('latest', HOST)
@@ -55,7 +63,7 @@ async function act() {
     ...registry.env,
     GITHUB_API_URL: github.url,
     GITHUB_REPOSITORY: repo.fullName,
-    DSH_LOCKSTEP_CACHE: cachePath(),
+    DSH_LOCKSTEP_CACHE: at('cache'),
     CHECKOUT_SOCKET: at('checkout'),
   }
   const args = [
@@ -98,5 +106,4 @@ try {
 } finally {
   for (const server of [...sockets, checkouts]) server.close()
   await Promise.all([github.close(), registry.close()])
-  rmSync(scratch, { recursive: true, force: true })
 }

@@ -35,7 +35,7 @@ describe('a release that the plugin does not cover', () => {
     const s = await scene()
     await s.release('0.1.9', 'alpha')
     expect(github.requests).toHaveLength(0)
-    expect(s.host('0.1.9').installable.gate.covered).toBe(false)
+    expect(s.host('0.1.9').installable).toMatchObject({ gate: { covered: false }, skipped: true })
   })
 
   it('is only logged on a dry run', async () => {
@@ -266,6 +266,16 @@ describe('what is broken', () => {
     await s.settle()
     expect(admits(s.range(BRANCH, 'packages/b/package.json'), NEW)).toBe(true)
     expect(s.issue.state).toBe('closed')
+  })
+
+  it('keeps the draft when the bump breaks a host that was declared before', async () => {
+    const s = await scene()
+    await s.release(NEW)
+    const run = s.queued[0]!
+    const request = { format: 1 as const, checks: [{ hosts: [OLD, NEW], paths: ['.'] }] }
+    run.inputs.request = JSON.stringify(request)
+    await s.answer(({ dsh }) => (dsh === OLD ? 'broken' : 'compatible'))
+    expect(s.pull).toMatchObject({ draft: true, body: expect.stringContaining(`on dsh \`${OLD}\`: broken`) })
   })
 
   it('holds back a catalog entry that it shares', async () => {
