@@ -39,6 +39,10 @@ export class HostPackages {
     return this.#ask(() => this.#registry.listing(name))
   }
 
+  throwOnOutage(): void {
+    if (this.outage) throw new RegistryError(this.outage)
+  }
+
   /** Whether a name with the host's prefix is someone else's package. */
   async isThirdParty(name: string, spec: string): Promise<boolean> {
     if (name === HOST_PACKAGE) return false

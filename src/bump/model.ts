@@ -58,11 +58,13 @@ export interface BumpResult {
   outcome: 'covered' | 'bumped' | 'below-floor' | 'cannot-fix'
 }
 
-/** A package whose dependencies changed, so that its lockfile must follow. */
+/** An edit to a package that its lockfile may have to follow. */
 export interface Relock {
   folder: string
   /** The root of its workspace, or its own folder. */
   root: string
+  /** How deep the edit goes: `engines.dsh`, a peer that a pin stands in for, or a spec that is installed. */
+  depth: 'engines' | 'peer' | 'install'
   /** The host that its development install moves to. Absent when the locked host stays. */
   host?: string
 }

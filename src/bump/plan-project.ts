@@ -11,8 +11,9 @@ import { type Context, type Decisions, leftAsWritten, type Move, merged } from '
 import { type Declaration, hasRole } from './declarations.ts'
 import { type Left, leftAt, type Relock } from './model.ts'
 import { namedHosts } from './named-hosts.ts'
-import { type Due, decidePins } from './pins.ts'
+import { decidePins } from './pins.ts'
 import { manifestFile } from './projects.ts'
+import { relocksOf } from './relocks.ts'
 import { isMarkedBad, listEdit, listedHosts, storeFields } from './store-fields.ts'
 import { followPins } from './unpinned-peers.ts'
 
@@ -102,19 +103,4 @@ function shadowing(declaration: Declaration, { project }: Context): Left[] {
   if (!hasRole(declaration, 'dependency') || !isLockstepName(name) || project.siblings.has(name)) return []
   const message = `As a dependency, ${name} is installed for users and shadows the host's copy. Make it a peer.`
   return [leftAsWritten(declaration, project) ?? leftAt(declaration, 'shadows-host', message)]
-}
-
-function relocksOf(moves: Move[], moved: Due[], { project, strategy, aimOf }: Context): Relock[] {
-  const hosts = new Map<string, string | undefined>()
-  const pinned = new Set(moved.flatMap(({ pin }) => pin.uses.map(({ member }) => member.path)))
-  for (const { declaration } of moves) {
-    for (const { member, role } of declaration.uses.filter(({ role }) => role !== 'store')) {
-      // A replaced peer no longer admits the locked host, so the lockfile cannot stay on it.
-      const isForced = strategy === 'replace' && role === 'peer' && isLockstepName(declaration.name)
-      const host = isForced && !pinned.has(member.path) ? member.users.map(aimOf)[0]?.wanted.at(-1) : undefined
-      hosts.set(member.path, hosts.get(member.path) ?? host)
-    }
-  }
-  for (const { pin, host } of moved) for (const { member } of pin.uses) hosts.set(member.path, host)
-  return [...hosts].map(([folder, host]) => ({ folder, root: project.root, host }))
 }

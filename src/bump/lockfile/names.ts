@@ -1,13 +1,24 @@
-export const PNPM_LOCKFILE = 'pnpm-lock.yaml'
-export const NPM_LOCKFILES = ['package-lock.json', 'npm-shrinkwrap.json']
+import type { Relock } from '../model.ts'
 
-/** Each lockfile, to the command that brings it up to date. */
-export const RELOCK_COMMANDS: Record<string, string> = {
-  [PNPM_LOCKFILE]: 'pnpm install --no-frozen-lockfile',
-  ...Object.fromEntries(NPM_LOCKFILES.map((name) => [name, 'npm install'])),
-  'yarn.lock': 'yarn install',
-  'bun.lock': 'bun install',
-  'bun.lockb': 'bun install',
+interface LockfileKind {
+  /** What brings it up to date by hand. */
+  command: string
+  /** The edits that show in it. */
+  records: Relock['depth'][]
 }
 
-export const LOCKFILES = Object.keys(RELOCK_COMMANDS)
+export const PNPM_LOCKFILE = 'pnpm-lock.yaml'
+
+const NPM: LockfileKind = { command: 'npm install', records: ['engines', 'peer', 'install'] }
+const BUN: LockfileKind = { command: 'bun install', records: ['peer', 'install'] }
+
+export const LOCKFILE_KINDS: Record<string, LockfileKind> = {
+  [PNPM_LOCKFILE]: { command: 'pnpm install --no-frozen-lockfile', records: ['install'] },
+  'package-lock.json': NPM,
+  'npm-shrinkwrap.json': NPM,
+  'yarn.lock': { command: 'yarn install', records: ['peer', 'install'] },
+  'bun.lock': BUN,
+  'bun.lockb': BUN,
+}
+
+export const LOCKFILES = Object.keys(LOCKFILE_KINDS)

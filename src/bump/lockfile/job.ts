@@ -1,0 +1,49 @@
+import type { Files } from '../../plugin/files.ts'
+import type { Registry } from '../../releases/registry.ts'
+import type { BumpPlan } from '../model.ts'
+
+/** One lockfile to bring up to date. */
+export interface LockJob {
+  file: string
+  folder: string
+  /** The lockfile as it is. */
+  text: string
+  /** The repository, with the bump's edits made. */
+  files: Files
+  /** The hosts that it moves to, oldest first. With none, it stays on the locked host. */
+  hosts: string[]
+  /** The packages that move, by their path from `folder`. */
+  moving: Set<string>
+  registry: Registry
+  now: Date
+}
+
+export type Locked = Pick<BumpPlan, 'edits' | 'changes'>
+
+/** A package's name, to each of its versions in a lockfile. */
+export type LockedVersions = Map<string, string[]>
+
+/** The lockfile cannot be made safely. The message says why, as a clause. */
+export class LockfileError extends Error {
+  override name = 'LockfileError'
+}
+
+export function lockedVersions(entries: [name: string, version: string][]): LockedVersions {
+  const groups = Map.groupBy(entries, ([name]) => name)
+  return new Map([...groups].map(([name, group]) => [name, [...new Set(group.map(([, version]) => version))]]))
+}
+
+/** Both maps go from `<package folder> <dependency>` to the version that is locked. */
+export function refuseUnrelated(before: Map<string, string>, after: Map<string, string>): void {
+  for (const [key, version] of before) {
+    const name = key.slice(key.lastIndexOf(' ') + 1)
+    if (after.get(key) === version || name.startsWith('@deepseek-ai/')) continue
+    throw new LockfileError(`that would also change ${name}, which has nothing to do with the host`)
+  }
+}
+
+/** A text with the byte order mark and line ends of the one that it replaces. */
+export function savedLike(original: string, text: string): string {
+  const lines = original.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text
+  return (original.startsWith('\uFEFF') ? '\uFEFF' : '') + lines
+}

@@ -1,0 +1,75 @@
+// From 11 on, pnpm refuses versions less than a day old, even from a lockfile, unless they are excluded by name.
+import { posix } from 'node:path'
+import picomatch from 'picomatch'
+import { valueAt } from '../../plugin/manifest.ts'
+import { appendToYamlList, editYaml } from '../edit-yaml.ts'
+import type { Edit } from '../model.ts'
+import { readPnpmSettings, WORKSPACE_FILE } from '../projects.ts'
+import type { Locked, LockedVersions, LockJob } from './job.ts'
+
+const KEY = 'minimumReleaseAgeExclude'
+const DEFAULT_MINUTES = 24 * 60
+
+/** A repository that names no pnpm version must install with any. */
+export function releaseAgeMinutes(settings: Record<string, unknown>, major = 11): number {
+  return Number(settings.minimumReleaseAge ?? (major > 10 ? DEFAULT_MINUTES : 0))
+}
+
+export async function excludeFromReleaseAge(
+  { files, folder, registry }: LockJob,
+  settings: Record<string, unknown>,
+  before: LockedVersions,
+  after: LockedVersions,
+  matureBy: Date,
+): Promise<Locked> {
+  const ages = [...after].map(async ([name, versions]): Promise<[string, string[]]> => {
+    const added = versions.filter((version) => !before.get(name)?.includes(version))
+    const time = added.length > 0 ? (await registry.packument(name))?.time : undefined
+    return [name, added.filter((version) => new Date(time?.[version] ?? 0) > matureBy)]
+  })
+  const young = new Map((await Promise.all(ages)).filter(([, versions]) => versions.length > 0))
+  const written = valueAt(await readPnpmSettings(files, folder), KEY)
+  // A list in pnpm-workspace.yaml hides the one in .npmrc, so a new list takes that one in.
+  const entries = [written ?? settings[KEY] ?? []].flat().map(String)
+  const updated = withExclusions(entries, young, after)
+  const file = posix.join(folder, WORKSPACE_FILE)
+  const why = 'pnpm would refuse to install a version that is this new.'
+  const edits = updated.flatMap((to, index): Edit[] =>
+    to === entries[index] ? [] : [{ file, key: KEY, from: entries[index] ?? '', to, why }],
+  )
+  if (edits.length === 0) return { edits, changes: [] }
+
+  const source = await files.read(file)
+  const inPlace = Array.isArray(written) ? updated.slice(0, entries.length) : []
+  const patches = inPlace.flatMap((value, index) => (value === entries[index] ? [] : [{ path: [KEY, index], value }]))
+  const text = appendToYamlList(editYaml(source ?? '', file, patches), file, KEY, updated.slice(inPlace.length))
+  return { edits, changes: [{ path: file, before: source, after: text }] }
+}
+
+/** The entries, each in its place, and then new ones in their style. */
+export function withExclusions(entries: string[], young: LockedVersions, locked: LockedVersions): string[] {
+  const updated = [...entries]
+  const parsed = entries.map((entry) => {
+    const [, name = entry, versions] = /^(@?[^@]+)@(.+)$/.exec(entry) ?? []
+    return { name, versions: versions?.split('||').map((version) => version.trim()) }
+  })
+  // In these patterns `*` matches a slash too.
+  const isExcluded = picomatch(
+    parsed.filter(({ name, versions }) => !versions && /^[^!]/.test(name)).map(({ name }) => name),
+    { bash: true },
+  )
+  const ofHost = parsed.filter(({ name }) => name.startsWith('@deepseek-ai/'))
+  const listsNames = ofHost.length > 0 && ofHost.every(({ versions }) => !versions)
+  for (const [name, versions] of young) {
+    if (isExcluded(name)) continue
+    // pnpm may heed only the first entry for a package, so its versions share one.
+    const index = parsed.findIndex((entry) => entry.name === name)
+    const listed = parsed[index]?.versions ?? []
+    const kept = listed.length > 1 ? listed : listed.filter((version) => locked.get(name)?.includes(version))
+    const gap = /\s?\|\|\s?/.exec(entries[index] ?? '')?.[0] ?? ' || '
+    const entry = `${name}@${[...new Set([...kept, ...versions])].join(gap)}`
+    if (index >= 0) updated[index] = entry
+    else updated.push(listsNames && name.startsWith('@deepseek-ai/') ? name : entry)
+  }
+  return updated
+}
