@@ -85,14 +85,10 @@ export function countStandings(outcomes: Iterable<Pick<Outcome, 'standing'>>): R
   return counts
 }
 
-function isAwaited({ result, silent }: Evidence): boolean {
-  if (!result) return !silent
+function isAwaited({ result, silent, skipped }: Evidence): boolean {
+  if (!result) return !silent && !skipped
   // An inconclusive run is retried, unless only the author can help.
   return result.verdict === 'inconclusive' && !result.findings.some((finding) => finding.actionable)
-}
-
-function isPending({ installable, pullRequest }: HostStatus): boolean {
-  return (!!pullRequest && isAwaited(pullRequest)) || (gateOf(installable).covered && isAwaited(installable))
 }
 
 /** Why a copy is not compatible. */
@@ -115,7 +111,7 @@ function outcomeOf(status: RepositoryStatus, plugin: PluginStatus, dsh: string, 
     plugin: pluginLabel(plugin),
     dsh,
     standing,
-    pending: isPending(host) || undefined,
+    pending: isAwaited(installable) || (proposed && isAwaited(proposed)) || undefined,
     ...faultOf(installable),
     command: meanwhileCommand(plugin, dsh, standingOfCopy(installable)),
     runUrl: installable.runUrl,

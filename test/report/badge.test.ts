@@ -119,9 +119,10 @@ test('users are offered only a command that helps, and that is safe to paste', (
 test.each([
   [true, 'everything has reported', { [NEW]: DISABLED }],
   [true, 'a run will never report', { [NEW]: host({ ...evidence(), silent: true }) }],
-  [true, 'no run is to come for a host that is not covered', { [NEW]: host(UNCOVERED) }],
+  [true, 'no run is to come', { [NEW]: host({ ...UNCOVERED, skipped: true }) }],
+  [false, 'only the pull request has reported', { [NEW]: { ...DISABLED, installable: UNCOVERED } }],
   [false, 'the repository has not been looked at yet', { [OLD]: PASSING }],
-  [false, "the pull request's run is going", { [NEW]: host(UNCOVERED, { pullRequest: evidence() }) }],
+  [false, "the pull request's run is going", { [NEW]: { ...DISABLED, pullRequest: evidence() } }],
   [false, 'an inconclusive run will be retried', { [NEW]: host(evidence('inconclusive')) }],
 ])('a digest has complete: %s when %s', (complete, _, hosts) => {
   const elsewhere = status('acme/b', [plugin('dsh-b', {})], { channels: ['alpha'] })

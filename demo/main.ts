@@ -1,0 +1,35 @@
+// `npm run demo [-- <plugin folder>]` rehearses release day, with no account or token.
+import { resolve } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
+import { EXIT } from '../src/cli/exit-codes.ts'
+import { InputError, RegistryError } from '../src/errors.ts'
+import { printable } from '../src/report/text.ts'
+import { copyPlugin } from './plugin-copy.ts'
+import { rehearse } from './rehearsal.ts'
+
+const USAGE = 'Usage: npm run demo [-- <plugin folder>]'
+const stack = new AsyncDisposableStack()
+
+async function main([given, ...extra]: string[]): Promise<void> {
+  if (given === '--help') return console.log(USAGE)
+  if (given?.startsWith('-') || extra.length > 0) throw new InputError(USAGE)
+  // npm runs a script from the package's root, wherever the user typed it.
+  const folder = given
+    ? resolve(process.env.INIT_CWD ?? '.', given)
+    : resolve(import.meta.dirname, '../examples/greeter')
+  const page = await rehearse(await copyPlugin(folder), stack)
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return
+  console.log(`\nThe pages stay up at ${page}\nPress Ctrl-C to end.`)
+  await setTimeout(2 ** 31 - 1)
+}
+
+const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve))
+try {
+  await Promise.race([main(process.argv.slice(2)), interrupted])
+} catch (error) {
+  const isExpected = error instanceof InputError || error instanceof RegistryError
+  console.error(isExpected ? `error: ${printable(error.message)}` : error)
+  process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.inconclusive
+}
+await stack.disposeAsync()
+process.exit()
