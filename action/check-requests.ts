@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { getInput } from '@actions/core'
 import { markerIn } from '../src/github/markers.ts'
-import { isBumpBranch, type Request, requestSchema } from '../src/github/request.ts'
+import { hostsFor, isBumpBranch, type Request, requestSchema } from '../src/github/request.ts'
 import { checkoutFiles, openCheckout } from '../src/plugin/checkout.ts'
 import { valueAt } from '../src/plugin/manifest.ts'
 import { readSettings } from '../src/plugin/settings.ts'
@@ -33,17 +33,17 @@ export async function checkRequests(request: Request | undefined, registry: Regi
   return subjects.map((subject) => ({ subject, hosts }))
 }
 
-async function requested(folder: string, { checks, bump }: Request, registry: Registry): Promise<CheckRequest[]> {
+async function requested(folder: string, request: Request, registry: Registry): Promise<CheckRequest[]> {
   const { root, plugins } = await openCheckout(folder)
   const requests = plugins.map(async (plugin) => {
     const subject = folderSubject(root, plugin)
-    const hosts = checks.flatMap(({ hosts, paths }) => (!paths || paths.includes(plugin.path) ? hosts : []))
-    const published = checks.flatMap(({ hosts, npm = [] }) =>
+    const hosts = hostsFor(request, plugin.path)
+    const published = request.checks.flatMap(({ hosts, npm = [] }) =>
       npm
         .filter(([path]) => path === plugin.path)
         .map(async ([, version]) => ({ subject: await npmSubject(subject, version, registry), hosts })),
     )
-    const own = hosts.length > 0 ? [{ subject, hosts: bump ? [...hosts, DECLARED] : hosts }] : []
+    const own = hosts.length > 0 ? [{ subject, hosts: request.bump ? [...hosts, DECLARED] : hosts }] : []
     return [...own, ...(await Promise.all(published))]
   })
   return (await Promise.all(requests)).flat()

@@ -4,18 +4,17 @@ import { writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { notice, setFailed, setOutput, summary } from '@actions/core'
-import { InputError, messageOf } from '../src/errors.ts'
-import { WORST_FIRST } from '../src/github/ledger.ts'
+import { InputError } from '../src/errors.ts'
 import type { Request } from '../src/github/request.ts'
-import { sealReport } from '../src/github/sealed-report.ts'
-import { evaluateGate } from '../src/plugin/gate.ts'
+import { sealReport } from '../src/github/runs/sealed-report.ts'
 import { loadNpmConfig } from '../src/releases/npm-config.ts'
 import { openRegistry } from '../src/releases/registry.ts'
 import { exactVersion, sortVersions } from '../src/releases/versions.ts'
+import { finding, gateResult } from '../src/report/findings.ts'
 import { renderResults } from '../src/report/markdown.ts'
-import type { Report, Result, Verdict } from '../src/report/schema.ts'
+import { type Report, type Result, type Verdict, WORST_FIRST } from '../src/report/schema.ts'
 import { renderResult } from '../src/report/terminal.ts'
-import { clip, plural } from '../src/report/text.ts'
+import { plural } from '../src/report/text.ts'
 import { type CheckRequest, check } from '../src/smoke/check.ts'
 import { actionsCache } from './cache.ts'
 import { checkRequests, givenRequest } from './check-requests.ts'
@@ -59,13 +58,13 @@ function failingVerdicts(request: Request | undefined): Verdict[] {
 
 /** Reconcile is waiting, so settings that cannot be used must reach it as results. */
 function unusable(requests: CheckRequest[], error: InputError): Report {
-  const message = clip(messageOf(error), 2000)
-  const results = requests.flatMap(({ subject: { name, version, published, source }, hosts }) =>
+  const results = requests.flatMap(({ subject, hosts }) =>
     hosts.filter(exactVersion).map(
-      (dsh): Result => ({
-        ...{ plugin: name, version, dsh, path: source.kind === 'folder' ? source.plugin.path : undefined },
-        ...{ verdict: 'inconclusive', gate: evaluateGate(published, dsh), stages: [] },
-        findings: [{ stage: 'install', severity: 'error', code: 'bad-input', message, actionable: true }],
+      (host): Result => ({
+        ...gateResult(subject, host, subject.source.kind === 'folder' ? subject.source.plugin.path : undefined),
+        verdict: 'inconclusive',
+        stages: [],
+        findings: [finding('install', 'bad-input', error.message)],
       }),
     ),
   )

@@ -2,13 +2,13 @@
 import { getInput, setOutput, warning } from '@actions/core'
 import { context, getOctokit } from '@actions/github'
 import * as v from 'valibot'
-import { InputError } from '../src/errors.ts'
+import { InputError, messageOf, RegistryError } from '../src/errors.ts'
 import { dueDigests } from '../src/github/announcements.ts'
 import { isRefusal, repositoryApi } from '../src/github/client.ts'
-import { PULLS_REFUSED } from '../src/github/problems.ts'
+import { PULLS_REFUSED } from '../src/github/issue/problems.ts'
 import { type ReconcileInput, reconcile } from '../src/github/reconcile.ts'
-import type { Run, Runner } from '../src/github/runs.ts'
-import { openReports } from '../src/github/sealed-report.ts'
+import type { Run, Runner } from '../src/github/runs/runner.ts'
+import { openReports } from '../src/github/runs/sealed-report.ts'
 import type { RepositoryState } from '../src/github/state.ts'
 import { hearsOf, type Recipient } from '../src/notify/recipients.ts'
 import { hostPackument } from '../src/releases/hosts.ts'
@@ -77,7 +77,12 @@ async function runReconcile(
     const branch = await openBadgeBranch(repositoryApi(github, repository))
     const channels = await readChannels(registry, branch.stored)
     const { state, status } = await reconcile({
-      ...{ github, repository, channels, registry, runner, log },
+      github,
+      repository,
+      channels,
+      registry,
+      runner,
+      log: (write: string) => log(`Going to ${write}.`),
       state: branch.stored?.repository,
       hints: { ...hints, changed: true },
     })
@@ -88,9 +93,11 @@ async function runReconcile(
     setOutput('pull-request-url', status?.pullRequest?.url ?? '')
     setOutput('issue-url', state.issue?.open?.url ?? '')
   } catch (error) {
+    // An outage is not the author's to fix, so it must not mail them every hour.
+    if (error instanceof RegistryError) return warning(`${error.message} The next run will try again.`)
     if (!isRefusal(error, 401, 403)) throw error
     const needed = 'This job needs "contents: write", "pull-requests: write" and "issues: write".'
-    throw new InputError(`GitHub refused the token: ${(error as Error).message}. ${needed}`)
+    throw new InputError(`GitHub refused the token: ${messageOf(error)}. ${needed}`)
   }
 }
 

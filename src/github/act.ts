@@ -3,14 +3,16 @@ import { InputError } from '../errors.ts'
 import type { RepositoryStatus } from '../report/status.ts'
 import { dispatchDigests, noteReleases } from './announcements.ts'
 import { npmCopy } from './contents.ts'
-import { adoptPull, takeInRuns } from './intake.ts'
-import { syncIssue } from './issue.ts'
-import { dueOrders, nextWake } from './orders.ts'
-import { findProblems } from './problems.ts'
-import { type FollowUp, syncPull } from './pull.ts'
+import { findProblems } from './issue/problems.ts'
+import { syncIssue } from './issue/sync.ts'
+import { adoptPull } from './pull/adopt.ts'
+import { type FollowUp, syncPull } from './pull/sync.ts'
 import { type RetryComment, takeInRetries } from './retry.ts'
+import { takeInRuns } from './runs/intake.ts'
+import { pairKey } from './runs/ledger.ts'
+import { dueOrders, nextWake } from './runs/orders.ts'
 import type { Session } from './session.ts'
-import { hostsOf, testedHosts, wants } from './situation.ts'
+import { hostsOf, testedHosts, uncoveredPairs, wants } from './situation.ts'
 import type { RepositoryState } from './state.ts'
 import { statusOf } from './status.ts'
 import type { Survey } from './survey.ts'
@@ -55,6 +57,7 @@ export async function act(session: Session, hints: TrustedHints, found?: Survey)
       plugin.npm = await npmCopy(plugin, home.repository, registry)
     }),
   )
+  state.releases = noteReleases(state.releases, session.heads, session.now)
   if (found) {
     session.pull = await adoptPull(session, found.branch)
     await takeInRuns(session, hints.runs ?? [], found.branch.head?.stamp?.base)
@@ -67,7 +70,6 @@ export async function act(session: Session, hints: TrustedHints, found?: Survey)
   if (followUp !== 'again' || isRetry) await startRuns(session, isRetry)
   forgetStale(session)
   await report(session)
-  state.releases = noteReleases(state.releases, session.heads, session.now)
   const status = contents.plugins.length > 0 ? statusOf(session, state.issue) : undefined
   const digestDeadlines = status && contents.workflow?.notifies ? await dispatchDigests(session, status) : []
   return {
@@ -97,10 +99,15 @@ async function startRuns(session: Session, isRetry: boolean): Promise<void> {
   }
 }
 
+/** Of a host that the dist-tags have left, we keep only that it broke, so that no later range takes it in. */
 function forgetStale(session: Session): void {
-  const { ledger, contents, pull } = session
+  const { ledger, contents, pull, state } = session
   const paths = new Set(contents.plugins.map(({ path }) => path))
   const hosts = [...testedHosts(session), ...hostsOf(pull?.pairs ?? [])]
+  const broken = [...session.onceBroken, ...ledger.trials.filter((trial) => ledger.isBroken(trial))]
+  const keys = new Set(broken.map(pairKey))
+  const pastHosts = hostsOf(broken).filter((host) => !hosts.includes(host))
+  state.onceBroken = uncoveredPairs(contents, pastHosts).filter((pair) => keys.has(pairKey(pair)))
   ledger.forget((trial) => {
     const isOnHead = trial.copy === 'pull' && pull && ledger.answer({ ...trial, subject: pull.tree })
     return !paths.has(trial.path) || (!hosts.includes(trial.host) && !isOnHead)

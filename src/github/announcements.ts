@@ -2,8 +2,8 @@
 import { type Digest, digestOf } from '../report/digest.ts'
 import { summarize } from '../report/standing.ts'
 import type { Channels, RepositoryStatus } from '../report/status.ts'
-import { HOUR } from './ledger.ts'
-import { dispatch } from './runs.ts'
+import { HOUR } from './runs/ledger.ts'
+import { dispatch } from './runs/runner.ts'
 import type { Session } from './session.ts'
 import type { Release } from './state.ts'
 

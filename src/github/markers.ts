@@ -48,6 +48,8 @@ const stampSchema = v.object({
   edits: v.string(),
   /** What the author must do before merging, such as refreshing a lockfile. */
   chores: v.array(v.string()),
+  /** The files that were changed for the sake of a lockfile. */
+  lockfiles: v.array(v.string()),
 })
 
 export type Stamp = v.InferOutput<typeof stampSchema>

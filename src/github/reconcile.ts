@@ -1,8 +1,8 @@
 // Makes one repository match what the dist-tags and the known results call for. Every step can be repeated.
 import { type Acted, act, type Hints, type Reconciled, type TrustedHints } from './act.ts'
 import { isRefusal, repositoryApi } from './client.ts'
-import { hasOverdueRun } from './intake.ts'
-import { claimOptions } from './pull-decision.ts'
+import { claimOptions } from './pull/decision.ts'
+import { hasOverdueRun } from './runs/intake.ts'
 import { openSession, type Session, type SessionOptions } from './session.ts'
 import { openState, type RepositoryState } from './state.ts'
 import { survey } from './survey.ts'

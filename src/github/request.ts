@@ -1,15 +1,16 @@
 // What reconcile asks the Action to smoke-load. It travels as a workflow input, or in our pull request's marker.
 import * as v from 'valibot'
-import type { Pair } from './state.ts'
+import type { KnownPlugin, Pair } from './state.ts'
 
 export const BUMP_BRANCH = 'dsh-lockstep-bump'
-/** Beyond this, a list of paths that names every plugin is left out, to save room in the body. */
+/** Beyond this, the plugins that are left out are listed instead, when that saves room in the body. */
 const MOST_PATHS = 50
 
 const groupSchema = v.object({
   hosts: v.array(v.string()),
-  /** Plugins of the checkout, by folder. Absent for all of them. */
+  /** Plugins of the checkout, by folder. When absent, all of them but `except`. */
   paths: v.optional(v.array(v.string())),
+  except: v.optional(v.array(v.string())),
   /** Plugins to take from the registry: the folder, and the version. */
   npm: v.optional(v.array(v.tuple([v.string(), v.string()]))),
 })
@@ -22,9 +23,6 @@ export const requestSchema = v.object({
   /** The report goes to a later job of the same run, so it needs no annotations. */
   inline: v.optional(v.boolean()),
 })
-
-/** `withdrawn`: we closed it, so its hosts may be proposed again. */
-export const pullMarkerSchema = v.object({ ...requestSchema.entries, withdrawn: v.optional(v.boolean()) })
 
 export type Request = v.InferOutput<typeof requestSchema>
 type Group = Request['checks'][number]
@@ -46,10 +44,11 @@ function grouped(pairs: Pair[]): { hosts: string[]; paths: string[] }[] {
   }))
 }
 
-export function folderChecks(pairs: Pair[], pluginCount: number): Group[] {
-  return grouped(pairs).map(({ hosts, paths }) =>
-    paths.length === pluginCount && pluginCount > MOST_PATHS ? { hosts } : { hosts, paths },
-  )
+export function folderChecks(pairs: Pair[], plugins: KnownPlugin[]): Group[] {
+  return grouped(pairs).map(({ hosts, paths }) => {
+    const except = [...new Set(plugins.map(({ path }) => path)).difference(new Set(paths))]
+    return paths.length > Math.max(MOST_PATHS, except.length) ? { hosts, except } : { hosts, paths }
+  })
 }
 
 export function npmChecks(pairs: Pair[], versionAt: (path: string) => string): Group[] {
@@ -60,8 +59,7 @@ export function npmChecks(pairs: Pair[], versionAt: (path: string) => string): G
   }))
 }
 
-export function pairsIn({ checks }: Request, everyPath: string[]): Pair[] {
-  return checks.flatMap(({ hosts, paths = everyPath }) =>
-    paths.flatMap((path) => hosts.map((host) => ({ path, host }))),
-  )
+/** The hosts that a request names for the checkout's plugin in this folder. */
+export function hostsFor({ checks }: Request, path: string): string[] {
+  return checks.flatMap(({ hosts, paths, except }) => ((paths?.includes(path) ?? !except?.includes(path)) ? hosts : []))
 }

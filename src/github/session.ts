@@ -4,8 +4,8 @@ import { sortVersions } from '../releases/versions.ts'
 import type { Channels } from '../report/status.ts'
 import { type GitHub, type RepositoryApi, repositoryApi } from './client.ts'
 import { readContents } from './contents.ts'
-import { Ledger } from './ledger.ts'
-import { type Runner, workflowRunner } from './runs.ts'
+import { Ledger } from './runs/ledger.ts'
+import { type Runner, workflowRunner } from './runs/runner.ts'
 import type { Situation } from './situation.ts'
 import type { RepositoryState } from './state.ts'
 import type { Survey } from './survey.ts'
@@ -60,12 +60,19 @@ export async function openSession(
   Object.assign(state, { home, contents, declined: { ...state.declined, ...found?.declined } })
   if (found?.branch.pull) delete state.declined[found.branch.pull.number]
   return {
-    ...{ api, registry, channels, state, home, contents, files },
+    api,
+    registry,
+    channels,
+    state,
+    home,
+    contents,
+    files,
     heads: sortVersions(
       Object.entries(channels).flatMap(([tag, host]) => (contents.channels.includes(tag) ? host : [])),
     ),
     pinnedHosts: contents.hosts.filter((host) => Object.hasOwn(published, host)),
     declined: Object.values(state.declined).flat(),
+    onceBroken: state.onceBroken,
     ledger: new Ledger(state.trials),
     pull: state.pull,
     now: (input.now ?? new Date()).getTime(),

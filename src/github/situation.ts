@@ -2,7 +2,7 @@
 import { isBelowFloor } from '../bump/floor.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../releases/versions.ts'
-import { type Ledger, pairKey, type Want } from './ledger.ts'
+import { type Ledger, pairKey, type Want } from './runs/ledger.ts'
 import type { Contents, Home, KnownPlugin, KnownPull, Pair } from './state.ts'
 
 export interface Situation {
@@ -14,6 +14,7 @@ export interface Situation {
   pinnedHosts: string[]
   /** Hosts whose pull request a person closed. */
   declined: string[]
+  onceBroken: Pair[]
   ledger: Ledger
   pull?: KnownPull
   now: number

@@ -2,6 +2,7 @@
 import { InputError } from '../errors.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import type { Manifest } from '../plugin/manifest.ts'
+import { VERSION } from '../project.ts'
 import type { Result } from '../report/schema.ts'
 
 /** Where a plugin's code comes from: the default branch, our pull request, or the registry. */
@@ -104,6 +105,8 @@ export interface KnownPull extends Revision {
   summary: string
   /** What the author must do before merging. */
   chores: string[]
+  /** The files that our commit changed for the sake of a lockfile. */
+  lockfiles: string[]
   /** Once a person has committed: each plugin's declarations on the branch, by path. */
   edited?: Record<string, Manifest>
   /** The tree and readiness that we last acted on, so that a person's later choice stands. */
@@ -120,24 +123,41 @@ export interface Release {
 
 export interface RepositoryState {
   format: 1
+  /** The version of dsh-lockstep that worked out `contents` and `proposals`. */
+  version: string
   home?: Home
   contents?: Contents
   trials: Trial[]
+  /** Uncovered pairs that were broken when their host was last a target. */
+  onceBroken: Pair[]
   proposals: Proposal[]
   pull?: KnownPull
   /** The hosts of each pull request that a person closed, by its number. */
   declined: Record<string, string[]>
-  /** Absent until we have looked for our issue. `digest` is of what it says. */
-  issue?: { digest: string; open?: { number: number; url: string } }
+  /** Absent until we have looked for our issue. `hash` is of what it says. */
+  issue?: { hash: string; open?: { number: number; url: string } }
   releases: Release[]
   /** Runs and retry comments that were already taken in. */
   seen: string[]
 }
 
 export function openState(stored: RepositoryState | undefined): RepositoryState {
-  if (!stored) return { format: 1, trials: [], proposals: [], declined: {}, releases: [], seen: [] }
+  if (!stored)
+    return {
+      format: 1,
+      version: VERSION,
+      trials: [],
+      onceBroken: [],
+      proposals: [],
+      declined: {},
+      releases: [],
+      seen: [],
+    }
   if (stored.format !== 1) throw new InputError('The stored state was written by a newer dsh-lockstep. Upgrade.')
-  return structuredClone(stored)
+  const state = structuredClone(stored)
+  if (state.version === VERSION) return state
+  // Another version may read the same files differently.
+  return { ...state, version: VERSION, proposals: [], contents: state.contents && { ...state.contents, tree: '' } }
 }
 
 /** Whether the gate of `host` turns off a plugin that users can install from this repository. */

@@ -2,7 +2,7 @@ import { isBelowFloor } from '../bump/floor.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import type { Manifest } from '../plugin/manifest.ts'
 import type { Evidence, HostStatus, RepositoryStatus } from '../report/status.ts'
-import { pairKey, type Want } from './ledger.ts'
+import { pairKey, type Want } from './runs/ledger.ts'
 import { hostsOf, type Situation, testedHosts } from './situation.ts'
 import type { KnownPlugin, RepositoryState } from './state.ts'
 

@@ -1,9 +1,11 @@
 // One read that shows the repository, its default branch, and our branches and pull requests.
+import { versionsIn } from '../releases/versions.ts'
 import type { RepositoryApi } from './client.ts'
 import { markerIn, type Stamp, stampOf } from './markers.ts'
-import { BUMP_BRANCH, isBumpBranch, pullMarkerSchema } from './request.ts'
+import { BUMP_BRANCH, isBumpBranch, requestSchema } from './request.ts'
 import type { Home, Revision } from './state.ts'
 
+const NEWEST_FIRST = '{field: CREATED_AT, direction: DESC}'
 const QUERY = `query Survey($owner: String!, $name: String!, $prefix: String!, $branch: String!) {
   repository(owner: $owner, name: $name) {
     id url nameWithOwner isPrivate isArchived hasIssuesEnabled squashMergeAllowed mergeCommitAllowed
@@ -12,17 +14,19 @@ const QUERY = `query Survey($owner: String!, $name: String!, $prefix: String!, $
       nodes {
         name
         target { ...revision }
-        associatedPullRequests(states: [OPEN], first: 3) {
-          nodes { id number url title body isDraft isCrossRepository headRefOid mergeable mergeStateStatus }
+        open: associatedPullRequests(states: [OPEN], first: 3) {
+          nodes { ...pull id url baseRefName isDraft mergeable mergeStateStatus }
         }
+        ended: associatedPullRequests(states: [CLOSED, MERGED], first: 3, orderBy: ${NEWEST_FIRST}) { nodes { ...pull } }
       }
     }
-    pullRequests(headRefName: $branch, states: [CLOSED, MERGED], first: 20, orderBy: {field: CREATED_AT, direction: DESC}) {
-      nodes { number state body isCrossRepository headRefOid }
+    ended: pullRequests(headRefName: $branch, states: [CLOSED, MERGED], first: 10, orderBy: ${NEWEST_FIRST}) {
+      nodes { ...pull }
     }
   }
 }
-fragment revision on Commit { oid message tree { oid } parents(first: 2) { nodes { oid } } }`
+fragment revision on Commit { oid message tree { oid } parents(first: 2) { nodes { oid } } }
+fragment pull on PullRequest { number state title body isCrossRepository headRefOid }`
 
 interface CommitNode {
   oid: string
@@ -33,6 +37,8 @@ interface CommitNode {
 
 interface PullNode {
   number: number
+  state: 'OPEN' | 'CLOSED' | 'MERGED'
+  title: string
   body: string
   isCrossRepository: boolean
   headRefOid: string
@@ -41,7 +47,7 @@ interface PullNode {
 export interface OpenPull extends PullNode {
   id: string
   url: string
-  title: string
+  baseRefName: string
   isDraft: boolean
   mergeable: 'MERGEABLE' | 'CONFLICTING' | 'UNKNOWN'
   mergeStateStatus: string
@@ -57,14 +63,14 @@ interface RepositoryNode {
   squashMergeAllowed: boolean
   mergeCommitAllowed: boolean
   defaultBranchRef: { name: string; target: CommitNode } | null
-  refs: { nodes: { name: string; target: CommitNode; associatedPullRequests: { nodes: OpenPull[] } }[] }
-  pullRequests: { nodes: (PullNode & { state: 'CLOSED' | 'MERGED' })[] }
+  refs: { nodes: { name: string; target: CommitNode; open: { nodes: OpenPull[] }; ended: { nodes: PullNode[] } }[] }
+  ended: { nodes: PullNode[] }
 }
 
 /** The branch that our pull request is on, or will be. */
 export interface Branch {
   name: string
-  /** `stamp` is absent once a person has committed. */
+  /** `stamp` is absent once a person has committed, or the pull request is no longer against the default branch. */
   head?: Revision & { stamp?: Stamp }
   pull?: OpenPull
   /** A person closed a pull request at this head, and may want to reopen it. */
@@ -84,20 +90,19 @@ export interface Survey {
 export async function survey(api: RepositoryApi, lastBranch = BUMP_BRANCH): Promise<Survey | undefined> {
   const variables = { prefix: BUMP_BRANCH, branch: lastBranch }
   const { repository: node } = await api.query<{ repository: RepositoryNode }>(QUERY, variables)
-  if (!node.defaultBranchRef) return undefined
-  const ended = node.pullRequests.nodes.filter(({ isCrossRepository }) => !isCrossRepository)
-  const declined = ended.flatMap((pull) => {
-    const marker = pull.state === 'CLOSED' ? markerIn(pullMarkerSchema, pull.body) : undefined
-    return marker && !marker.withdrawn ? [{ ...pull, hosts: marker.checks.flatMap(({ hosts }) => hosts) }] : []
+  const { defaultBranchRef: base } = node
+  if (!base) return undefined
+  const refs = node.refs.nodes.filter(({ name }) => isBumpBranch(name))
+  const ended = [node, ...refs].flatMap((holder) => holder.ended.nodes).filter(isOwn)
+  const declined = ended.filter((pull) => declinedHosts(pull).length > 0)
+  const branches = refs.map(({ name, target, open }): Branch => {
+    const pull = open.nodes.find(isOwn)
+    const { oid: commit, message, tree, parents } = target
+    const isRetargeted = pull && pull.baseRefName !== base.name
+    const parentIds = parents.nodes.map(({ oid }) => oid)
+    const head = { commit, tree: tree.oid, stamp: isRetargeted ? undefined : stampOf(message, tree.oid, parentIds) }
+    return { name, head, pull, declined: declined.some(({ headRefOid }) => headRefOid === commit) }
   })
-  const branches = node.refs.nodes
-    .filter(({ name }) => isBumpBranch(name))
-    .map(({ name, target, associatedPullRequests }) => ({
-      name,
-      head: headOf(target),
-      pull: associatedPullRequests.nodes.find(({ isCrossRepository }) => !isCrossRepository),
-      declined: declined.some(({ headRefOid }) => headRefOid === target.oid),
-    }))
   const merged = ended.filter(({ state }) => state === 'MERGED').map(({ headRefOid }) => headRefOid)
   return {
     id: node.id,
@@ -107,19 +112,25 @@ export async function survey(api: RepositoryApi, lastBranch = BUMP_BRANCH): Prom
       private: node.isPrivate,
       archived: node.isArchived,
       hasIssues: node.hasIssuesEnabled,
-      branch: node.defaultBranchRef.name,
-      commit: node.defaultBranchRef.target.oid,
-      tree: node.defaultBranchRef.target.tree.oid,
+      branch: base.name,
+      commit: base.target.oid,
+      tree: base.target.tree.oid,
     },
     mergeMethod: node.squashMergeAllowed ? 'squash' : node.mergeCommitAllowed ? 'merge' : 'rebase',
     branch: branches.find(({ pull }) => pull) ?? freeBranch(branches, merged),
-    declined: Object.fromEntries(declined.map(({ number, hosts }) => [number, hosts])),
+    declined: Object.fromEntries(declined.map((pull) => [pull.number, declinedHosts(pull)])),
   }
 }
 
-function headOf({ oid, message, tree, parents }: CommitNode): NonNullable<Branch['head']> {
-  const parentIds = parents.nodes.map((parent) => parent.oid)
-  return { commit: oid, tree: tree.oid, stamp: stampOf(message, tree.oid, parentIds) }
+/** A fork may give its branch our name. */
+function isOwn({ isCrossRepository }: PullNode): boolean {
+  return !isCrossRepository
+}
+
+/** Empty unless a person closed it. */
+function declinedHosts({ state, title, body }: PullNode): string[] {
+  if (state !== 'CLOSED') return []
+  return markerIn(requestSchema, body)?.checks.flatMap(({ hosts }) => hosts) ?? versionsIn(title)
 }
 
 /** The first of our branch names that holds no unmerged work of a person. */

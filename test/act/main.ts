@@ -27,6 +27,20 @@ cpSync('action.yml', at('action/action.yml'))
 cpSync('.github', at('action/.github'), { recursive: true })
 run('git', 'init', '--quiet', at('action'))
 cpSync(PLUGIN, at('plugin'), { recursive: true })
+run('git', 'init', '--quiet', '--initial-branch=main', at('plugin'))
+run(
+  'git',
+  '-C',
+  at('plugin'),
+  '-c',
+  'user.name=Test',
+  '-c',
+  'user.email=test@example.com',
+  'commit',
+  '--allow-empty',
+  '-qm',
+  'Start',
+)
 run(process.execPath, 'bin/dsh-lockstep.js', 'init', at('plugin'))
 writeFileSync(at('bot.yml'), botWorkflow())
 writeFileSync(at('bot-notify.yml'), botWorkflow({ notify: true }))

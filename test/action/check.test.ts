@@ -1,10 +1,11 @@
 // The built Action on the real host, from a folder with no node_modules.
 import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished } from 'vitest'
 import { withSection } from '../../src/github/markers.ts'
-import { openReports } from '../../src/github/sealed-report.ts'
+import { openReports } from '../../src/github/runs/sealed-report.ts'
 import { annotationsIn } from '../stand-ins/github/workflows.ts'
+import { startRegistry } from '../stand-ins/registry.ts'
 import { runAction, type StepOptions } from '../stand-ins/runner.ts'
 import { builtAction } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
@@ -66,6 +67,23 @@ describe('for reconcile', () => {
     payload.pull_request.head.repo = { id: 2 }
     const forks = await step(root, { dsh: 'no-such-tag' }, { name: 'pull_request', payload })
     expect(forks.log).toContain('"no-such-tag" is not a published version')
+  })
+
+  it("tests npm's copy, without the calls of a newer version", async () => {
+    const registry = await startRegistry()
+    onTestFinished(() => registry.close())
+    const sample = (file: string) => readFileSync(join('test/plugins/config-only', file), 'utf8')
+    const manifest = { ...JSON.parse(sample('package.json')), name: '@ada/greeter' }
+    registry.publish({ ...manifest, version: '0.9.0' }, { 'cordis.patch.yml': sample('cordis.patch.yml') })
+    const root = checkout('config-only', {
+      'package.json': manifest,
+      '.npmrc': `@ada:registry=${registry.url}\n`,
+      '.github/dsh-lockstep.yml': 'plugins:\n  - calls: [{ tool: unpublished }]\n',
+    })
+    const checks = [{ hosts: [HOST], paths: [], npm: [['.', '0.9.0']] }]
+    const results = reportIn((await step(root, { request: JSON.stringify(request({ checks })) })).log)
+    expect(results).toMatchObject([{ version: '0.9.0', verdict: 'compatible' }])
+    expect(results![0]!.path).toBeUndefined()
   })
 
   it('reports settings that cannot be used, and leaves a dispatched run green', async () => {

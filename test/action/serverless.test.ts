@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { afterAll, expect, it, onTestFinished } from 'vitest'
-import { sealReport } from '../../src/github/sealed-report.ts'
+import { sealReport } from '../../src/github/runs/sealed-report.ts'
 import { BADGE_BRANCH, serverlessWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { digestOf } from '../../src/report/digest.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
@@ -95,6 +95,12 @@ it('waits for a release that is half-published', async () => {
   registry.halfPublish(NEW, ['@deepseek-ai/dsh-tools'])
   expect((await step({ mode: 'plan' })).log).toContain('not wholly published')
   expect(repo.pulls).toEqual([])
+})
+
+it('waits out a registry outage without failing', async () => {
+  const { registry, step } = await installed()
+  registry.fail(503)
+  expect(await step({ mode: 'plan' })).toMatchObject({ code: 0, log: expect.stringContaining('will try again') })
 })
 
 it('names the setting where Actions may not open pull requests, and opens it once they may', async () => {

@@ -66,6 +66,19 @@ describe('a release that the plugin does not cover', () => {
     expect(JSON.parse(s.repo.read('package.json', BRANCH)!).devDependencies[extra]).toBe(NEW)
   })
 
+  it('brings its lockfile in the same commit, or says what to run', async () => {
+    const manifest = plugin('greeter', OLD, { devDependencies: { [TOOLS]: OLD } })
+    const lock = {
+      lockfileVersion: 3,
+      packages: { '': manifest, [`node_modules/${TOOLS}`]: { version: OLD, dev: true } },
+    }
+    const s = await scene({ 'package.json': manifest, 'package-lock.json': lock, 'yarn.lock': '# yarn lockfile v1\n' })
+    await s.release(NEW)
+    expect(s.writes).toHaveLength(4)
+    expect(JSON.parse(s.repo.read('package-lock.json', BRANCH)!).packages[`node_modules/${TOOLS}`].version).toBe(NEW)
+    expect(s.pull.body).toMatch(/Before you merge.*`yarn install.*Also updated.*`package-lock.json`/s)
+  })
+
   it('opens a plain pull request where drafts are not offered', async () => {
     const s = await scene({}, { allowsDrafts: false })
     await s.release(NEW)
@@ -214,6 +227,16 @@ describe('a person', () => {
     expect(s.pull.head.ref).toBe(`${BRANCH}-2`)
   })
 
+  it('who points it at another branch gets no rebuild', async () => {
+    const s = await scene()
+    await s.release(NEW)
+    const before = s.repo.head(BRANCH)
+    s.repo.push({ 'README.md': 'Next' }, { branch: 'develop' })
+    s.pull.base.ref = 'develop'
+    await s.release(NEWER)
+    expect(s.repo.head(BRANCH)).toBe(before)
+  })
+
   it('keeps their title, their notes and their choice of draft', async () => {
     const s = await scene()
     await s.release(NEW)
@@ -276,6 +299,29 @@ describe('what is broken', () => {
     run.inputs.request = JSON.stringify(request)
     await s.answer(({ dsh }) => (dsh === OLD ? 'broken' : 'compatible'))
     expect(s.pull).toMatchObject({ draft: true, body: expect.stringContaining(`on dsh \`${OLD}\`: broken`) })
+  })
+
+  it('is never taken in by a later range', async () => {
+    const s = await scene({ 'package.json': plugin('greeter', `>=0.1.9 <=${OLD}`) })
+    await s.release(NEW)
+    await s.settle(() => 'broken')
+    for (const later of ['0.2.0-rc.3', '0.2.0-rc.4']) {
+      await s.release(later)
+      await s.settle()
+      expect([NEW, later].map((host) => admits(s.range(BRANCH), host))).toEqual([false, true])
+    }
+  })
+
+  it("fits a large monorepo's results in the body and the issue", async () => {
+    const names = Array.from({ length: 150 }, (_, index) => `plugin-with-a-long-name-${index}`)
+    const files = Object.fromEntries(names.map((name) => [`packages/${name}/package.json`, plugin(name)]))
+    const s = await scene({ ...files, 'package.json': monorepo()['package.json'] })
+    const findings = [{ ...flaky, code: 'noisy', message: 'x'.repeat(900) }]
+    await s.release(NEW)
+    await s.settle(({ plugin }) => ({ verdict: /[0-3]$/.test(plugin) ? 'broken' : 'compatible', findings }))
+    expect(s.pull.draft).toBe(false)
+    expect(s.last!.state.pull!.pairs).toHaveLength(90)
+    expect(s.issue.state).toBe('open')
   })
 
   it('holds back a catalog entry that it shares', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { isRetryCommand } from '../../src/github/retry.ts'
-import { sealReport } from '../../src/github/sealed-report.ts'
+import { sealReport } from '../../src/github/runs/sealed-report.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { answerRun, madeUpResults } from '../stand-ins/runner.ts'
 import { BRANCH, github, HOUR, NEW, NEWER, OLD, plugin, type Scene, SETTINGS, scene } from './scene.ts'
@@ -85,6 +85,15 @@ describe('the issue', () => {
     await s.release(NEWER, 'alpha')
     await s.answer(() => 'broken')
     expect(s.repo.issues).toMatchObject([{ state: 'open' }])
+  })
+
+  it('closes when the author drops the broken host', async () => {
+    const s = await covered()
+    await s.release(NEW)
+    await s.answer(() => 'broken')
+    s.repo.push({ 'package.json': plugin('greeter', NEWER) })
+    await s.changed()
+    expect(s.issue.state).toBe('closed')
   })
 
   it("keeps a plugin's markup as text, and is not confused by a stranger's marker", async () => {

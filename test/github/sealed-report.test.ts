@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { expect, it } from 'vitest'
-import { openReports, sealReport } from '../../src/github/sealed-report.ts'
+import { openReports, sealReport } from '../../src/github/runs/sealed-report.ts'
 import type { Result } from '../../src/report/schema.ts'
 
 /** Text that does not compress. */
@@ -11,7 +11,11 @@ const noise = (seed: string, length: number) =>
 
 function broken(count: number): Result[] {
   return Array.from({ length: count }, (_, index) => ({
-    ...{ plugin: `plugin-${index}`, version: '1.0.0', dsh: '0.2.0', path: `packages/${index}`, verdict: 'broken' },
+    plugin: `plugin-${index}`,
+    version: '1.0.0',
+    dsh: '0.2.0',
+    path: `packages/${index}`,
+    verdict: 'broken',
     gate: { covered: true, enforced: true, unmet: {} },
     stages: [{ name: 'boot', status: 'failed', ms: index }],
     findings: [

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { parse } from 'yaml'
 import { markerIn } from '../../src/github/markers.ts'
 import { type Request, requestSchema } from '../../src/github/request.ts'
-import { sealReport } from '../../src/github/sealed-report.ts'
+import { sealReport } from '../../src/github/runs/sealed-report.ts'
 import type { Result, Verdict } from '../../src/report/schema.ts'
 import type { GitHubStandIn, Repository, Run } from './github/index.ts'
 
@@ -99,22 +99,26 @@ export type Judge = (asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'>)
 export function madeUpResults(request: Request, repository: Repository, commit: string, judge: Judge) {
   const everyPath = () =>
     Object.keys(repository.files(commit)).flatMap((file) => file.match(/^(.+)\/package\.json$/)?.[1] ?? [])
-  return request.checks.flatMap(({ hosts, paths = everyPath(), npm = [] }) =>
-    [...paths.map((path) => [path]), ...npm].flatMap(([path, published]) => {
-      const manifest = repository.read(path === '.' ? 'package.json' : `${path}/package.json`, commit)
-      const { name: plugin, version } = JSON.parse(manifest!.replace(/^\uFEFF/, ''))
-      return hosts.map((dsh): Result => {
-        const asked = { plugin, dsh, version: published ?? version, path: published ? undefined : path }
-        const judged = judge(asked)
-        const fields = typeof judged === 'string' ? { verdict: judged } : judged
-        const error = { stage: 'boot', severity: 'error', code: 'apply-failed', message: 'It threw.' } as const
-        return {
-          ...{ ...asked, verdict: 'compatible', stages: [], findings: fields.verdict === 'broken' ? [error] : [] },
-          gate: { covered: fields.verdict !== 'needs-bump', enforced: true, unmet: {} },
-          ...fields,
-        }
-      })
-    }),
+  return request.checks.flatMap(
+    ({ hosts, except, paths = everyPath().filter((path) => !except?.includes(path)), npm = [] }) =>
+      [...paths.map((path) => [path]), ...npm].flatMap(([path, published]) => {
+        const manifest = repository.read(path === '.' ? 'package.json' : `${path}/package.json`, commit)
+        const { name: plugin, version } = JSON.parse(manifest!.replace(/^\uFEFF/, ''))
+        return hosts.map((dsh): Result => {
+          const asked = { plugin, dsh, version: published ?? version, path: published ? undefined : path }
+          const judged = judge(asked)
+          const fields = typeof judged === 'string' ? { verdict: judged } : judged
+          const error = { stage: 'boot', severity: 'error', code: 'apply-failed', message: 'It threw.' } as const
+          return {
+            ...asked,
+            verdict: 'compatible',
+            stages: [],
+            findings: fields.verdict === 'broken' ? [error] : [],
+            gate: { covered: fields.verdict !== 'needs-bump', enforced: true, unmet: {} },
+            ...fields,
+          }
+        })
+      }),
   )
 }
 

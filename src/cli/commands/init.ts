@@ -39,7 +39,7 @@ export async function run(folder: string, options: Options): Promise<number> {
     // A minute of its own spreads the load, and GitHub delays the schedules that are on the hour.
     const settings = { uses, notify, branch: defaultBranch(root), minute: randomInt(1, 60) }
     create(file, isBot ? botWorkflow(settings) : serverlessWorkflow(settings))
-    console.log(`Wrote ${relative('.', file)}`)
+    console.log(`Wrote ${relative('.', file)}. It runs the Action from ${uses}; --uses names another.`)
   }
   console.log(advice(githubName(checkout), isBot, options))
   return EXIT.fine

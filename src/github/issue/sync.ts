@@ -1,9 +1,9 @@
 // The one issue of a repository: opened, updated in place, closed on recovery, and reopened for what is new.
 import * as v from 'valibot'
-import { ignoring, type RepositoryApi } from './client.ts'
-import { hashOf, markerIn, withSection } from './markers.ts'
+import { ignoring, type RepositoryApi } from '../client.ts'
+import { hashOf, markerIn, withSection } from '../markers.ts'
+import type { Session } from '../session.ts'
 import { issueText, type Problem } from './problems.ts'
-import type { Session } from './session.ts'
 
 const MOST_PAGES = 10
 const MOST_KEYS = 500
@@ -45,16 +45,16 @@ async function findIssue(api: RepositoryApi): Promise<Issue | undefined> {
 export async function syncIssue(session: Session, problems: Problem[]): Promise<void> {
   const { api, state, home, mayWrite } = session
   const [first] = problems
-  const text = first ? issueText(session, problems) : 'All that this issue reported is mended.'
-  const digest = hashOf(text)
-  if (!home.hasIssues || state.issue?.digest === digest) return
+  const text = first ? issueText(session, problems) : 'Nothing is left to report.'
+  const hash = hashOf(text)
+  if (!home.hasIssues || state.issue?.hash === hash) return
 
   const issue = await findIssue(api)
   const keys = problems.flatMap((problem) => problem.keys.map((key) => hashOf(key).slice(0, 8))).slice(0, MOST_KEYS)
   const before = issue?.body.replaceAll('\r\n', '\n') ?? ''
   const body = withSection(before, { format: 1, problems: keys }, text)
   const known = markerIn(markerSchema, before)?.problems ?? []
-  const isDismissed = issue?.state !== 'OPEN' && keys.every((key) => known.includes(key))
+  const isDismissed = first && issue?.state === 'CLOSED' && keys.every((key) => known.includes(key))
   let open = first && issue && !isDismissed ? { number: issue.number, url: issue.url } : undefined
 
   if (!issue && first) {
@@ -65,8 +65,8 @@ export async function syncIssue(session: Session, problems: Problem[]): Promise<
     open = created && { number: created.number, url: created.html_url }
   } else if (issue && !isDismissed && body !== before) {
     if (!mayWrite(`${first ? 'update' : 'close'} #${issue.number}`)) return
-    const change = first ? { state: 'open', title: first.title } : { state: 'closed', state_reason: 'completed' }
+    const change = first ? { state: 'open', title: first.title } : { state: 'closed' }
     await api.rest('PATCH /issues/{issue_number}', { issue_number: issue.number, body, ...change })
   }
-  state.issue = { digest, open }
+  state.issue = { hash, open }
 }

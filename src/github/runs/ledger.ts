@@ -1,8 +1,7 @@
 // Which smoke-loads were asked for, what they answered, and when each is due again.
-import type { Result, Verdict } from '../report/schema.ts'
-import type { Answer, Copy, Pair, Trial } from './state.ts'
+import type { Result } from '../../report/schema.ts'
+import type { Answer, Copy, Pair, Trial } from '../state.ts'
 
-export const WORST_FIRST: Verdict[] = ['broken', 'inconclusive', 'needs-bump', 'compatible']
 export const MINUTE = 60_000
 export const HOUR = 60 * MINUTE
 /** How long an inconclusive result that the author cannot fix stays between us and the registry. */

@@ -1,11 +1,11 @@
 // What the pull request should claim, and what to do about it. Nothing here reads or writes.
-import { evaluateGate } from '../plugin/gate.ts'
-import { sortVersions } from '../releases/versions.ts'
-import type { Result } from '../report/schema.ts'
-import { pairKey } from './ledger.ts'
-import { hostsOf, pullWants, type Situation, uncoveredPairs } from './situation.ts'
-import type { KnownPull, Pair, Proposal } from './state.ts'
-import type { Branch } from './survey.ts'
+import { evaluateGate } from '../../plugin/gate.ts'
+import { sortVersions } from '../../releases/versions.ts'
+import type { Result } from '../../report/schema.ts'
+import { pairKey } from '../runs/ledger.ts'
+import { hostsOf, pullWants, type Situation, uncoveredPairs } from '../situation.ts'
+import type { KnownPull, Pair, Proposal } from '../state.ts'
+import type { Branch } from '../survey.ts'
 
 /** Hosts by plugin path, as `planBump` takes them. */
 export interface Claims {
@@ -30,17 +30,15 @@ export function claimOptions(situation: Situation): Claims[] {
   const hosts = claimableHosts(situation)
   const uncovered = uncoveredPairs(contents, hosts)
   const inDraft = new Set(pull?.pairs.map(pairKey))
-  const failed = Map.groupBy(
-    ledger.trials.filter((trial) => ledger.isBroken(trial)),
-    ({ path }) => path,
-  )
+  const inLedger = ledger.trials.filter((trial) => ledger.isBroken(trial))
+  const failed = Map.groupBy([...inLedger, ...situation.onceBroken], ({ path }) => path)
 
   function claims(isAllowed: (pair: Pair) => boolean): Claims[] {
     if (!uncovered.some(isAllowed)) return []
     const byPath = (pick: (path: string) => string[]): Record<string, string[]> =>
       Object.fromEntries(contents.plugins.map(({ path }) => [path, pick(path)]))
     const targets = byPath((path) => hosts.filter((host) => isAllowed({ path, host })))
-    const broken = byPath((path) => hostsOf(failed.get(path)?.filter((pair) => !isAllowed(pair)) ?? []))
+    const broken = byPath((path) => hostsOf(failed.get(path) ?? []).filter((host) => !targets[path]?.includes(host)))
     return [{ targets, broken }]
   }
   const isHealthy = (pair: Pair): boolean => !ledger.isBroken(pair)

@@ -1,17 +1,18 @@
 // What the author must hear of, and how the issue words it. Nothing here reads or writes.
-import { evaluateGate } from '../plugin/gate.ts'
-import { SETTINGS_FILE } from '../plugin/settings.ts'
-import { code, fence, prose, renderResults } from '../report/markdown.ts'
-import type { Result } from '../report/schema.ts'
-import { clip } from '../report/text.ts'
-import { unmetSentence } from '../report/wording.ts'
-import { isActionable, PATIENCE, pairKey, type Want, works } from './ledger.ts'
-import { hashOf } from './markers.ts'
-import { hasPassed } from './pull-decision.ts'
-import { firstLines, footer } from './pull-text.ts'
-import { hostsOf, type Situation, testedHosts, uncoveredPairs, wants } from './situation.ts'
-import type { Answer, Copy, Pair, Proposal } from './state.ts'
-import { addWorkflowText } from './workflows.ts'
+import { isBelowFloor } from '../../bump/floor.ts'
+import { evaluateGate } from '../../plugin/gate.ts'
+import { SETTINGS_FILE } from '../../plugin/settings.ts'
+import { code, fence, prose, renderResults } from '../../report/markdown.ts'
+import type { Result } from '../../report/schema.ts'
+import { clip } from '../../report/text.ts'
+import { unmetSentence } from '../../report/wording.ts'
+import { hashOf } from '../markers.ts'
+import { hasPassed } from '../pull/decision.ts'
+import { firstLines, footer } from '../pull/text.ts'
+import { isActionable, PATIENCE, pairKey, type Want, works } from '../runs/ledger.ts'
+import { hostsOf, type Situation, testedHosts, uncoveredPairs, wants } from '../situation.ts'
+import type { Answer, Copy, Pair, Proposal } from '../state.ts'
+import { addWorkflowText } from '../workflows.ts'
 
 export const PULLS_REFUSED =
   'GitHub Actions may not open pull requests here. Turn on "Allow GitHub Actions to create and approve pull requests" ' +
@@ -64,9 +65,11 @@ function listed(
 /** A failure counts until a later run passes, whatever was pushed in between. */
 function breakage(situation: Situation): Problem | undefined {
   const { contents, ledger, pull } = situation
-  const findings = contents.plugins.flatMap(({ path, npm }) =>
+  const findings = contents.plugins.flatMap(({ path, declarations, npm }) =>
     testedHosts(situation).flatMap((host) => {
-      const copies: Copy[] = npm ? ['default', 'pull', 'npm'] : ['default', 'pull']
+      // Dropping a host from the declarations is a way to mend it too.
+      const copies: Copy[] = isBelowFloor(declarations, host) ? [] : ['default', 'pull']
+      if (npm && !isBelowFloor(npm.declarations, host)) copies.push('npm')
       const failures = copies.flatMap((copy) => {
         const answer = ledger.trial(copy, { path, host }).verdict
         return answer?.result.verdict === 'broken' ? [{ path, host, copy, answer }] : []
@@ -110,7 +113,7 @@ function uncovered(situation: Situation, [proposal]: Proposal[]): Problem | unde
     'sh',
   )
   const advice = pull?.edited
-    ? `#${pull.number} has commits by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
+    ? `#${pull.number} was changed by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
     : `A bump cannot fix this.\n\n${proposal?.left}`
   const { keys, hosts } = about('uncovered', stuck)
   return {

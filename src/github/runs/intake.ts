@@ -1,51 +1,16 @@
-// Takes in what happened since the last pass: to our pull request, and in the runs.
-import type { Manifest } from '../plugin/manifest.ts'
-import { writtenHosts } from '../releases/hosts.ts'
-import { exactVersion } from '../releases/versions.ts'
-import type { Result } from '../report/schema.ts'
-import { readContents } from './contents.ts'
-import { HOUR, MINUTE, type Want, WORST_FIRST } from './ledger.ts'
-import { markerIn } from './markers.ts'
-import { pairsIn, pullMarkerSchema } from './request.ts'
-import type { Run } from './runs.ts'
-import type { Session } from './session.ts'
-import { hostsOf, pullWants, type Situation, testedHosts } from './situation.ts'
-import type { KnownPlugin, KnownPull } from './state.ts'
-import type { Branch } from './survey.ts'
-import { treeFiles } from './tree-files.ts'
+// Takes finished runs into the ledger, each result only for what its run can speak for.
+import { writtenHosts } from '../../releases/hosts.ts'
+import { type Result, WORST_FIRST } from '../../report/schema.ts'
+import type { Session } from '../session.ts'
+import { hostsOf, pullWants, type Situation, testedHosts } from '../situation.ts'
+import type { KnownPlugin } from '../state.ts'
+import { HOUR, MINUTE, type Want } from './ledger.ts'
+import type { Run } from './runner.ts'
 
 /** A run that has sent no webhook by now is looked for. */
 export const RUN_POLL = 10 * MINUTE
 const RUN_LIMIT = 2 * HOUR
 const CLOCK_SKEW = MINUTE
-
-/** Our pull request as GitHub has it now, whether or not we remember it. */
-export async function adoptPull(session: Session, { name, head, pull: open }: Branch): Promise<KnownPull | undefined> {
-  const known = session.pull?.branch === name ? session.pull : undefined
-  if (!head) return undefined
-  // Where Actions may not open pull requests, the branch stands in for one.
-  if (!open) return known?.number === undefined && known?.commit === head.commit ? known : undefined
-  const earlier = known?.number === open.number ? known : undefined
-  const marker = markerIn(pullMarkerSchema, open.body)
-  const paths = session.contents.plugins.map(({ path }) => path)
-  const marked = marker ? pairsIn(marker, paths).filter(({ host }) => exactVersion(host) === host) : []
-  const remembered = earlier?.tree === head.tree ? earlier.edited : undefined
-  return {
-    ...{ branch: name, commit: head.commit, tree: head.tree, number: open.number, url: open.url, draft: open.isDraft },
-    // The marker is written before each push of ours, so it knows a commit that a crash made us forget.
-    pairs: earlier && (earlier.commit === head.commit || !head.stamp) ? earlier.pairs : marked,
-    summary: earlier?.summary ?? '',
-    settled: earlier?.settled,
-    chores: head.stamp?.chores ?? [],
-    edited: head.stamp ? undefined : (remembered ?? (await declarationsAt(session, head.tree, earlier))),
-  }
-}
-
-async function declarationsAt({ api }: Session, tree: string, earlier?: KnownPull): Promise<Record<string, Manifest>> {
-  const { plugins, error } = await readContents(treeFiles(api, tree), tree)
-  if (error) return earlier?.edited ?? {}
-  return Object.fromEntries(plugins.map(({ path, declarations }) => [path, declarations]))
-}
 
 export function hasOverdueRun({ ledger, now }: Situation): boolean {
   return ledger.trials.some(({ asked }) => asked && now - asked.at >= RUN_POLL)

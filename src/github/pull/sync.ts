@@ -1,14 +1,14 @@
 // Makes the branch and the pull request match the decision. A crash between any two writes is mended by the next pass.
-import { messageOf } from '../errors.ts'
-import { ignoring, isRefusal } from './client.ts'
-import { withSection } from './markers.ts'
-import { type Bump, chooseBump } from './proposal.ts'
-import { decideMove, editedPairs, hasPassed, mayAutomerge } from './pull-decision.ts'
-import { pullRequest, pullText, pullTitle } from './pull-text.ts'
-import type { Session } from './session.ts'
-import { hostsOf, pullWants } from './situation.ts'
-import type { KnownPull, Proposal } from './state.ts'
-import type { OpenPull, Survey } from './survey.ts'
+import { messageOf } from '../../errors.ts'
+import { ignoring, isRefusal } from '../client.ts'
+import { withSection } from '../markers.ts'
+import type { Session } from '../session.ts'
+import { hostsOf, pullWants } from '../situation.ts'
+import type { KnownPull, Proposal } from '../state.ts'
+import type { OpenPull, Survey } from '../survey.ts'
+import { decideMove, editedPairs, hasPassed, mayAutomerge } from './decision.ts'
+import { type Bump, chooseBump, type OwnCommit } from './proposal.ts'
+import { pullBody, pullTitle } from './text.ts'
 
 const NO_COMMIT = '0'.repeat(40)
 
@@ -37,17 +37,29 @@ export async function syncPull(session: Session, survey: Survey): Promise<Follow
 function proposed(
   { pull }: Session,
   branch: string,
-  { commit, tree, stamp }: Awaited<ReturnType<Bump['commit']>>,
+  { commit, tree, stamp }: OwnCommit,
   { pairs, edits, left }: Proposal,
 ): KnownPull {
   const summary = `## Edits\n\n${edits}${left && `\n\nLeft alone:\n\n${left}`}`
-  return { draft: true, ...pull, branch, commit, tree, pairs, summary, chores: stamp.chores }
+  return {
+    draft: true,
+    ...pull,
+    branch,
+    commit,
+    tree,
+    pairs,
+    summary,
+    chores: stamp.chores,
+    lockfiles: stamp.lockfiles,
+  }
 }
 
 async function commit(session: Session, survey: Survey, bump: Bump): Promise<FollowUp> {
   const { name, head, pull: open } = survey.branch
   if (!session.mayWrite(`commit a bump for dsh ${hostsOf(bump.proposal.pairs).join(', ')} to ${name}`)) return undefined
-  const pull = proposed(session, name, await bump.commit(), bump.proposal)
+  const made = await bump.commit()
+  if (!made) return (await tend(session, survey)) ?? 'soon'
+  const pull = proposed(session, name, made, bump.proposal)
   // The push starts a run that takes its targets from the body, so the body goes first.
   if (open) await update(session, pull, open)
   try {
@@ -56,11 +68,7 @@ async function commit(session: Session, survey: Survey, bump: Bump): Promise<Fol
   } catch (error) {
     // Without the `workflows` permission, a branch cannot be moved across a change to a workflow.
     if (!head || !/workflows?[`'"]? (permission|scope)/.test(messageOf(error))) throw error
-    await withdraw(
-      session,
-      survey,
-      'A workflow changed, so GitHub will not let this branch be rebuilt. A new one follows.',
-    )
+    await withdraw(session, survey, 'A workflow changed, so GitHub will not let this be rebuilt. Another follows.')
     session.pull = undefined
     return 'again'
   }
@@ -86,7 +94,7 @@ async function create(session: Session, pull: KnownPull): Promise<void> {
   const post = (draft: boolean): Promise<{ number: number; html_url: string; draft: boolean }> =>
     session.api.rest('POST /pulls', {
       title: pullTitle(pull.pairs),
-      body: withSection('', pullRequest(session, pull.pairs), pullText(session, pull)),
+      body: pullBody(session, pull, ''),
       head: pull.branch,
       base: session.home.branch,
       draft,
@@ -117,7 +125,7 @@ async function update(session: Session, pull: KnownPull, open: OpenPull): Promis
   }
   pull.settled = settled
   const before = open.body.replaceAll('\r\n', '\n')
-  const body = withSection(before, pullRequest(session, pull.pairs), pullText(session, pull))
+  const body = pullBody(session, pull, before)
   const title = /^Support dsh \d/.test(open.title) && pull.pairs.length > 0 ? pullTitle(pull.pairs) : open.title
   if ((body !== before || title !== open.title) && mayWrite(`update #${open.number}`)) {
     await api.rest('PATCH /pulls/{pull_number}', { pull_number: open.number, title, body })
@@ -148,7 +156,8 @@ async function withdraw(session: Session, survey: Survey, why: string): Promise<
   const { name, pull: open } = survey.branch
   if (!session.mayWrite(open ? `close #${open.number} and delete ${name}` : `delete ${name}`)) return
   if (open) {
-    const body = withSection(open.body, { format: 1, checks: [], withdrawn: true }, why)
+    // The marker names no host, so that this does not read as a person declining them.
+    const body = withSection(open.body, { format: 1, checks: [] }, why)
     await session.api.rest('PATCH /pulls/{pull_number}', { pull_number: open.number, state: 'closed', body })
   }
   await swapBranch(session, survey, NO_COMMIT).catch(ignoring(403, 409, 422))

@@ -1,11 +1,11 @@
 // Which runs to start now, and when to look again. Nothing here reads or writes.
-import { evaluateGate } from '../plugin/gate.ts'
+import { evaluateGate } from '../../plugin/gate.ts'
+import { pullRequest } from '../pull/text.ts'
+import { folderChecks, npmChecks } from '../request.ts'
+import { pullWants, type Situation, wants } from '../situation.ts'
 import { RUN_POLL } from './intake.ts'
 import { HOUR, MINUTE, PATIENCE, type Want, works } from './ledger.ts'
-import { pullRequest } from './pull-text.ts'
-import { folderChecks, npmChecks } from './request.ts'
-import type { Order } from './runs.ts'
-import { pullWants, type Situation, wants } from './situation.ts'
+import type { Order } from './runner.ts'
 
 const PUBLISH_POLL = 15 * MINUTE
 /** In case the webhook for a closed or merged pull request was lost. */
@@ -20,10 +20,7 @@ export function dueOrders(situation: Situation, isRetry: boolean): { order: Orde
   const due = wants(situation).filter((want) => isDue(want) && (want.copy === 'pull' || !busyHosts.has(want.host)))
   const { pull: onPull = [], default: onDefault = [], npm = [] } = Object.groupBy(due, ({ copy }) => copy)
   const versions = new Map(npm.map(({ path, subject }) => [path, subject]))
-  const checks = [
-    ...folderChecks(onDefault, contents.plugins.length),
-    ...npmChecks(npm, (path) => versions.get(path) ?? ''),
-  ]
+  const checks = [...folderChecks(onDefault, contents.plugins), ...npmChecks(npm, (path) => versions.get(path) ?? '')]
   const orders: { order: Order; wants: Want[] }[] = []
   if (pull && onPull.length > 0) {
     const request = pullRequest(situation, onPull)

@@ -1,8 +1,8 @@
 // A report on its way from the Action to reconcile: compressed, in numbered chunks that share a digest.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
-import { type Finding, type Report, type Result, reportSchema } from '../report/schema.ts'
-import { clip } from '../report/text.ts'
-import { hashOf, parseJson } from './markers.ts'
+import { type Finding, type Report, type Result, reportSchema } from '../../report/schema.ts'
+import { clip } from '../../report/text.ts'
+import { hashOf, parseJson } from '../markers.ts'
 
 /** GitHub keeps ten notices of a step, and 4,096 characters of each. */
 const MOST_CHUNKS = 10
@@ -20,15 +20,30 @@ const ABRIDGEMENTS: ((result: Result) => Result)[] = [
   (result) => result,
   (result) => ({ ...result, integrity: undefined, findings: result.findings.map((one) => brief(one, 500)) }),
   ({ plugin, version, dsh, path, verdict, gate, baseline, stages, findings }) => ({
-    ...{ plugin, version, dsh, path, verdict, gate, baseline },
+    plugin,
+    version,
+    dsh,
+    path,
+    verdict,
+    gate,
+    baseline,
     stages: stages.map((stage) => ({ ...stage, ms: 0 })),
     findings: findings.map((one) => brief(one, 100)),
     notChecked: ["The report was shortened. The run's summary has the rest."],
   }),
   ({ plugin, version, dsh, path, verdict, gate, findings }) => ({
-    ...{ plugin, version, dsh, path, verdict, gate, stages: [] },
+    plugin,
+    version,
+    dsh,
+    path,
+    verdict,
+    gate,
+    stages: [],
     findings: findings.map(({ stage, severity, code, actionable }) => ({
-      ...{ stage, severity, code, actionable },
+      stage,
+      severity,
+      code,
+      actionable,
       message: "See the run's summary.",
     })),
   }),

@@ -1,24 +1,26 @@
 // What our pull request says.
-import type { BumpPlan } from '../bump/model.ts'
-import { HOMEPAGE } from '../project.ts'
-import { code, prose, renderResults, table } from '../report/markdown.ts'
-import { clip } from '../report/text.ts'
-import { hasPassed, headResults } from './pull-decision.ts'
-import { folderChecks, type Request } from './request.ts'
-import { hostsOf, pullWants, type Situation } from './situation.ts'
-import type { KnownPull, Pair } from './state.ts'
-import { addWorkflowText } from './workflows.ts'
+import type { BumpPlan } from '../../bump/model.ts'
+import { HOMEPAGE } from '../../project.ts'
+import { code, prose, renderResults, table } from '../../report/markdown.ts'
+import { clip } from '../../report/text.ts'
+import { withSection } from '../markers.ts'
+import { folderChecks, type Request } from '../request.ts'
+import { hostsOf, pullWants, type Situation } from '../situation.ts'
+import type { KnownPull, Pair } from '../state.ts'
+import { addWorkflowText } from '../workflows.ts'
+import { hasPassed, headResults } from './decision.ts'
 
 const MOST_EDIT_CHARACTERS = 12_000
 const MOST_LEFT_CHARACTERS = 4000
-const MOST_RESULT_CHARACTERS = 30_000
+/** GitHub refuses a body of over 65,536. */
+const MOST_BODY_CHARACTERS = 64_000
 
 export function pullTitle(pairs: Pair[]): string {
   return clip(`Support dsh ${hostsOf(pairs).join(', ')}`, 200)
 }
 
 export function pullRequest({ contents }: Situation, pairs: Pair[]): Request {
-  return { format: 1, bump: true, checks: folderChecks(pairs, contents.plugins.length) }
+  return { format: 1, bump: true, checks: folderChecks(pairs, contents.plugins) }
 }
 
 /** Whole lines, as many as fit. */
@@ -63,7 +65,7 @@ function standing(situation: Situation, pull: KnownPull): string {
     : '❔ **The smoke-load could not tell**, which says nothing against the plugin. It will be tried again.'
 }
 
-export function pullText(situation: Situation, pull: KnownPull): string {
+function pullText(situation: Situation, pull: KnownPull, room: number): string {
   const { ledger } = situation
   const results = headResults(situation, pull)
   const runUrl = pullWants(pull).flatMap((want) => ledger.answer(want)?.runUrl ?? [])[0]
@@ -73,13 +75,22 @@ export function pullText(situation: Situation, pull: KnownPull): string {
     standing(situation, pull),
     '**Users get nothing until you merge this and publish a new version.**',
     ...pull.chores.slice(0, 5).map((chore) => `⚠️ **Before you merge:** ${prose(clip(chore, 600))}`),
-    pull.edited && 'This branch has commits by a person, so it will not be rewritten, closed or merged for you.',
+    pull.edited && 'A person has changed this, so it will not be rewritten, closed or merged for you.',
     pull.summary,
-    results.length > 0 && `## Smoke-load\n\n${renderResults(results, MOST_RESULT_CHARACTERS)}`,
+    pull.lockfiles.length > 0 &&
+      `Also updated, so that it installs frozen: ${pull.lockfiles.slice(0, 10).map(code).join(', ')}.`,
+    results.length > 0 && room > 0 && `## Smoke-load\n\n${renderResults(results, room)}`,
     runUrl && `[The run](${runUrl})`,
     '**What a smoke-load does not check:** your own tests, a real model, and tools that `calls` does not list.',
     footer(situation),
   ]
     .filter(Boolean)
     .join('\n\n')
+}
+
+/** The results get the room that everything else leaves. */
+export function pullBody(situation: Situation, pull: KnownPull, before: string): string {
+  const within = (room: number): string =>
+    withSection(before, pullRequest(situation, pull.pairs), pullText(situation, pull, room))
+  return within(MOST_BODY_CHARACTERS - within(0).length)
 }
