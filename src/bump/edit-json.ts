@@ -13,6 +13,15 @@ export interface ListPatch {
   mark: unknown
 }
 
+/** Undefined when the text is not JSON. */
+export function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source.replace(/^\uFEFF/, ''))
+  } catch {
+    return undefined
+  }
+}
+
 /** `source` must be valid JSON that has each path. */
 export function editJson(source: string, patches: (ValuePatch | ListPatch)[]): string {
   const nodeAt = nodeFinder(parseTree(source.replace(/^\uFEFF/, ' ')) as Node)

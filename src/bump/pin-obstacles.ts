@@ -1,13 +1,13 @@
 // Reasons for which moving a project's pins would leave it unable to install.
 import { posix } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
-import maxSatisfying from 'semver/ranges/max-satisfying.js'
 import type { Files } from '../plugin/files.ts'
 import { isRecord, specsOf, valueAt } from '../plugin/manifest.ts'
 import type { PublishedManifest } from '../releases/registry.ts'
 import { isLockstepName } from '../releases/versions.ts'
-import { type Context, leftAsWritten } from './decisions.ts'
-import { type Declaration, hasRole } from './declarations.ts'
+import type { Context } from './decisions.ts'
+import { hasRole } from './declarations.ts'
+import { parseJson } from './edit-json.ts'
 import type { Left } from './model.ts'
 import { readNpmrc } from './npmrc.ts'
 import type { Due } from './pins.ts'
@@ -47,10 +47,8 @@ function patchInTheWay(due: Due[], { project }: Context): Obstacle | undefined {
 /** npm, unlike pnpm, refuses to install a package that stays behind when its peers move on. */
 async function npmPeerConflict(due: Due[], context: Context, files: Files): Promise<Obstacle | undefined> {
   const { project, packages } = context
-  const behind = await staysBehind(due, context)
-  if (behind.length === 0 || (await files.read(posix.join(project.root, 'package-lock.json'))) === undefined)
-    return undefined
-  if ((await readNpmrc(files, project.root))['legacy-peer-deps']) return undefined
+  const lock = await files.read(posix.join(project.root, 'package-lock.json'))
+  if (lock === undefined || (await readNpmrc(files, project.root))['legacy-peer-deps']) return undefined
 
   const needed = new Map<string, string>()
   for (const { pin, host } of due) {
@@ -58,42 +56,28 @@ async function npmPeerConflict(due: Due[], context: Context, files: Files): Prom
     for (const name of [pin.name, ...peers].filter(isLockstepName)) needed.set(name, host)
   }
   for (const { pin } of due) if (hasRole(pin, 'override')) needed.delete(pin.name)
-  for (const { name, spec } of behind) {
-    const versions = (await packages.listing(name))?.versions ?? {}
-    const installed = versions[maxSatisfying(Object.keys(versions), spec) ?? '']
-    const peer = requiredPeers(installed).find(
-      ([peer, range]) => needed.has(peer) && !satisfies(needed.get(peer) ?? '', range),
-    )
-    if (!peer) continue
-    const message = `${name} stays at ${installed?.version} and needs ${peer.join('@')}, so npm would refuse a newer pin. Drop that package first.`
+  const installed = valueAt(parseJson(lock), 'packages')
+  for (const name of await stayingBehind(due, context)) {
+    const entry = valueAt(installed, `node_modules/${name}`)
+    const peers = specsOf(valueAt(entry, 'peerDependencies')).filter(([, range]) => range !== '*')
+    const peer = peers.find(([peer, range]) => needed.has(peer) && !satisfies(needed.get(peer) ?? '', range))
+    if (!peer || valueAt(entry, 'link')) continue
+    const message = `${name} needs ${peer.join('@')}, so npm would refuse a newer pin. Upgrade or drop that package first.`
     return { reason: 'peer-conflict', message }
   }
   return undefined
 }
 
-/** What the project installs of the host, and will go on installing from an older one. */
-async function staysBehind(due: Due[], { declarations, project, packages }: Context): Promise<Declaration[]> {
-  const moving = new Set(due.map(({ pin }) => pin.name))
-  const pinned = new Set(declarations.filter((one) => hasRole(one, 'dev')).map(({ name }) => name))
-  const others = declarations.filter(
-    (one) => isLockstepName(one.name) && !moving.has(one.name) && !leftAsWritten(one, project),
-  )
-  const stays = await Promise.all(
-    others.map(
-      async (one) =>
-        hasRole(one, 'dev', 'dependency') ||
-        (isInstalledPeer(one) &&
-          !pinned.has(one.name) &&
-          (await packages.availability(one.name, due[0]?.host ?? '')) === 'removed'),
-    ),
-  )
-  return others.filter((_, index) => stays[index])
-}
-
-export function isInstalledPeer({ name, uses }: Declaration): boolean {
-  return uses.some(
-    ({ member, role }) => role === 'peer' && !valueAt(member.manifest.peerDependenciesMeta, name, 'optional'),
-  )
+/** The project's direct dependencies that will not follow the pins: other people's, lower pins and removed peers. */
+async function stayingBehind(due: Due[], { project, packages }: Context): Promise<Set<string>> {
+  const namesIn = (field: string): string[] =>
+    project.members.flatMap(({ manifest }) => specsOf(manifest[field]).map(([name]) => name))
+  const staying = new Set([...namesIn('dependencies'), ...namesIn('devDependencies')])
+  for (const name of namesIn('peerDependencies')) {
+    const follows = isLockstepName(name) && (await packages.manifest(name, due[0]?.host ?? ''))
+    if (!follows) staying.add(name)
+  }
+  return staying.difference(new Set(due.map(({ pin }) => pin.name)))
 }
 
 export function requiredPeers(manifest: PublishedManifest | undefined): [name: string, range: string][] {

@@ -2,11 +2,12 @@
 import { posix } from 'node:path'
 import type { Files } from '../plugin/files.ts'
 import { admits } from '../plugin/gate.ts'
+import { valueAt } from '../plugin/manifest.ts'
 import { isLockstepName, sortVersions } from '../releases/versions.ts'
 import { type Context, leftAsWritten, type Move } from './decisions.ts'
-import { hasRole } from './declarations.ts'
+import { type Declaration, hasRole } from './declarations.ts'
 import { LOCKFILES } from './lockfile/names.ts'
-import { isInstalledPeer, requiredPeers } from './pin-obstacles.ts'
+import { requiredPeers } from './pin-obstacles.ts'
 import type { Due } from './pins.ts'
 import { makeInstallable } from './ranges.ts'
 
@@ -44,4 +45,10 @@ export async function followPins(moved: Due[], claims: Move[], context: Context,
     return (await packages.manifest(declaration.name, host)) ? [{ declaration, spec, why }] : []
   })
   return (await Promise.all(moves)).flat()
+}
+
+function isInstalledPeer({ name, uses }: Declaration): boolean {
+  return uses.some(
+    ({ member, role }) => role === 'peer' && !valueAt(member.manifest.peerDependenciesMeta, name, 'optional'),
+  )
 }

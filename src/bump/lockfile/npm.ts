@@ -2,6 +2,7 @@ import { posix } from 'node:path'
 import { type Manifest, specsOf, valueAt } from '../../plugin/manifest.ts'
 import { registryFor } from '../../releases/npm-config.ts'
 import { HOST_PACKAGE } from '../../releases/versions.ts'
+import { parseJson } from '../edit-json.ts'
 import { readNpmrc } from '../npmrc.ts'
 import { type Locked, LockfileError, type LockJob, lockedVersions, refuseUnrelated, savedLike } from './job.ts'
 import { offerFor } from './offer.ts'
@@ -84,7 +85,8 @@ export async function relockNpm(job: LockJob): Promise<Locked> {
 }
 
 function parseLock(text: string): PackageLock {
-  const lock = JSON.parse(text.replace(/^\uFEFF/, '')) as PackageLock
+  const lock = parseJson(text) as PackageLock | undefined
+  if (!lock) throw new LockfileError('it is not valid JSON')
   if (!valueAt(lock, 'packages', '')) throw new LockfileError('it is in the format of npm 6')
   for (const [path, { link, resolved = '' }] of Object.entries(lock.packages)) {
     insidePath('.', path)

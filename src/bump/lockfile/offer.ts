@@ -49,8 +49,12 @@ export function narrowed(packument: Packument, offer: Offer): Packument {
       : listed.filter((version) => locked.includes(version) || isMature(packument, version, offer))
   const latest = ordered(ofHost.length > 0 ? ofHost : locked).at(-1)
   const manifests = shown.map((version) => {
-    const peerDependencies = offer.relaxedPeers?.get(`${name}@${version}`)
-    return [version, { ...versions[version], ...(peerDependencies && { peerDependencies }) }]
+    const manifest = versions[version]
+    const peers = offer.relaxedPeers?.get(`${name}@${version}`)
+    return [
+      version,
+      peers ? { ...manifest, peerDependencies: { ...(manifest?.peerDependencies as object), ...peers } } : manifest,
+    ]
   })
   const tags = Object.entries({ ...packument['dist-tags'], ...(latest && { latest }) })
   return {

@@ -2,7 +2,7 @@ import gt from 'semver/functions/gt.js'
 import { isRecord } from '../../plugin/manifest.ts'
 import { exactVersion } from '../../releases/versions.ts'
 import type { FilePatch } from '../changes.ts'
-import { editJson } from '../edit-json.ts'
+import { editJson, parseJson } from '../edit-json.ts'
 import { isRange, namesHostRelease } from '../floor.ts'
 import type { KeyPath } from '../model.ts'
 import { versionsNamedBy } from '../named-hosts.ts'
@@ -17,12 +17,8 @@ const PAST_KEY = /^(min|since|from|oldest|history|changelog)|minimum/i
 
 /** A compatibility.json has no schema, so a value counts when its key or its version says that it is the host's. */
 export function updateJson(source: string, file: string, news: News): Updated | undefined {
-  let content: unknown
-  try {
-    content = JSON.parse(source.replace(/^\uFEFF/, ''))
-  } catch {
-    return undefined
-  }
+  const content = parseJson(source)
+  if (content === undefined) return undefined
   const patches = patchesIn(content, [], file, news)
   return {
     text:
