@@ -8,6 +8,7 @@ import { copyPlugin } from './plugin-copy.ts'
 import { rehearse } from './rehearsal.ts'
 
 const USAGE = 'Usage: npm run demo [-- <plugin folder>]'
+const INTERRUPTED = 130
 const stack = new AsyncDisposableStack()
 
 async function main([given, ...extra]: string[]): Promise<void> {
@@ -25,7 +26,7 @@ async function main([given, ...extra]: string[]): Promise<void> {
 
 const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve))
 try {
-  await Promise.race([main(process.argv.slice(2)), interrupted])
+  if (await Promise.race([main(process.argv.slice(2)), interrupted])) process.exitCode = INTERRUPTED
 } catch (error) {
   const isExpected = error instanceof InputError || error instanceof RegistryError
   console.error(isExpected ? `error: ${printable(error.message)}` : error)

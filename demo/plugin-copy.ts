@@ -5,7 +5,7 @@ import { applyEdits, modify } from 'jsonc-parser'
 import { isBelowFloor, startsAbove } from '../src/bump/floor.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../src/github/workflows.ts'
 import { type Checkout, checkoutFiles, openCheckout } from '../src/plugin/checkout.ts'
-import { ENGINES_KEY, evaluateGate, requirementsOf } from '../src/plugin/gate.ts'
+import { evaluateGate } from '../src/plugin/gate.ts'
 import { specsOf } from '../src/plugin/manifest.ts'
 import { loadRepository, type Plugin } from '../src/plugin/repository.ts'
 import { SETTINGS_FILE } from '../src/plugin/settings.ts'
@@ -36,19 +36,21 @@ function readFiles(root: string, folder = '.'): [string, Buffer][] {
   })
 }
 
-/** Pins the old host, and takes back any development pin on a release that is yet to come. */
-function repin(text: string, { published }: Plugin): string {
-  const claims = Object.keys(requirementsOf(published)).filter((name) => name !== ENGINES_KEY)
-  const later = specsOf(published.devDependencies).filter(
-    ([name, spec]) => isLockstepName(name) && startsAbove(spec, NEW_HOST),
+/** The paths of its peers and development pins on releases that are yet to come. */
+function laterPins({ published }: Plugin): string[][] {
+  return ['peerDependencies', 'devDependencies'].flatMap((field) =>
+    specsOf(published[field])
+      .filter(([name, spec]) => isLockstepName(name) && startsAbove(spec, NEW_HOST))
+      .map(([name]) => [field, name]),
   )
-  const edits: [string[], string][] = [
-    [['engines', 'dsh'], OLD_HOST],
-    ...claims.map((name): [string[], string] => [['peerDependencies', name], OLD_HOST]),
-    ...later.map(([name]): [string[], string] => [['devDependencies', name], NEW_HOST]),
-  ]
-  const options = { formattingOptions: { insertSpaces: true, tabSize: 2 } }
-  return edits.reduce((edited, [path, value]) => applyEdits(edited, modify(edited, path, value, options)), text)
+}
+
+/** `engines.dsh` alone decides the gate, so everything that the plugin's build installs can stay installable. */
+function repin(text: string, plugin: Plugin): string {
+  const formattingOptions = { insertSpaces: true, tabSize: 2 }
+  const set = (json: string, path: string[], host: string): string =>
+    applyEdits(json, modify(json, path, host, { formattingOptions }))
+  return laterPins(plugin).reduce((json, path) => set(json, path, NEW_HOST), set(text, ['engines', 'dsh'], OLD_HOST))
 }
 
 /** A workspace's member needs the workspace around it. Any other folder becomes a repository by itself. */
@@ -68,8 +70,8 @@ export async function copyPlugin(folder: string): Promise<PluginCopy> {
     const path = posix.join(plugin.path, 'package.json')
     files[path] = repin(new TextDecoder().decode(files[path] as Buffer), plugin)
   }
-  // They no longer match the manifests.
-  if (repinned.length > 0) for (const path of Object.keys(files)) if (LOCKFILE.test(path)) delete files[path]
+  const areLockfilesStale = repinned.some((plugin) => laterPins(plugin).length > 0)
+  for (const path of Object.keys(files)) if (areLockfilesStale && LOCKFILE.test(path)) delete files[path]
   if (root !== folder)
     files[SETTINGS_FILE] = JSON.stringify({ ...settings, plugins: plugins.map((plugin) => plugin.settings) })
   files[WORKFLOW_FILE] = botWorkflow()

@@ -3,6 +3,7 @@ import { styleText } from 'node:util'
 import { renderDiff } from '../src/bump/terminal.ts'
 import { HOST_PACKAGE } from '../src/releases/versions.ts'
 import type { Result } from '../src/report/schema.ts'
+import { type Outcome, STANDING_LABELS } from '../src/report/standing.ts'
 import { renderResult } from '../src/report/terminal.ts'
 import { oneLine } from '../src/report/text.ts'
 import type { Pull, Repository } from '../test/stand-ins/github/index.ts'
@@ -32,8 +33,8 @@ async function playRuns({ bot, github, runner }: Stage, repository: Repository):
   }
 }
 
-async function showBadge({ bot }: Stage, { fullName }: Repository): Promise<void> {
-  say(`Badge:        ${paintBadge(await (await fetch(`${bot.url}/badge/${fullName}.json`)).json())}`)
+async function read(url: string): Promise<any> {
+  return (await fetch(url)).json()
 }
 
 async function subscribe(stage: Stage, copy: PluginCopy): Promise<Repository> {
@@ -81,21 +82,18 @@ function showPull(pull: Pull): void {
 
 async function showDigest({ chat, bot }: Stage): Promise<void> {
   step('The digest reaches a chat')
-  const { complete } = await (await fetch(`${bot.url}/releases/${NEW_HOST}.json`)).json()
+  const { complete } = await read(`${bot.url}/releases/${NEW_HOST}.json`)
   if (complete) quote((await until(() => chat.posts.find(({ body }) => body.includes(NEW_HOST)))).json.content.text)
   else say('Not yet: an inconclusive run is tried again, and the digest waits for it for up to an hour.')
 }
 
-async function showPages(stage: Stage, repository: Repository): Promise<string> {
-  const { url } = stage.bot
-  const page = `${url}/status/${repository.fullName}`
+async function showPages({ bot: { url } }: Stage, { fullName }: Repository): Promise<string> {
+  const [badge, page] = [`${url}/badge/${fullName}`, `${url}/status/${fullName}`]
   step('The bot serves the badge and the pages')
-  await showBadge(stage, repository)
-  say(
-    `Image:        ${url}/badge/${repository.fullName}.svg`,
-    `Status page:  ${page}`,
-    `Release page: ${url}/releases/${NEW_HOST}`,
-  )
+  say(`Badge: ${badge}.svg`, `  ${paintBadge(await read(`${badge}.json`))}`, `Status page: ${page}`)
+  const outcomes: Outcome[] = (await read(`${page}.json`)).outcomes
+  for (const { plugin, dsh, standing } of outcomes) say(`  ${plugin} on dsh ${dsh}: ${STANDING_LABELS[standing]}`)
+  say(`Release page: ${url}/releases/${NEW_HOST}`)
   return page
 }
 

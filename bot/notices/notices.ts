@@ -24,6 +24,8 @@ const SCHEMA: Schema = {
 interface Notice {
   dsh: string
   recipient: string
+  /** How many times the service has named a time to come back. */
+  postponed?: number
 }
 
 export interface NoticeOptions {
@@ -90,8 +92,10 @@ async function send(notice: Notice, options: NoticeOptions): Promise<void> {
     if (!(error instanceof DeliveryError)) throw error
     if (!error.retryable) return log.error(notice, error.message)
     log.warn(notice, error.message)
-    if (!error.retryAfterSeconds) throw error
-    await boss.sendAfter(QUEUE, notice, null, Math.ceil(Math.min(error.retryAfterSeconds, RETRIES.retryDelayMax)))
+    const postponed = (notice.postponed ?? 0) + 1
+    if (!error.retryAfterSeconds || postponed > RETRIES.retryLimit) throw error
+    const seconds = Math.ceil(Math.min(error.retryAfterSeconds, RETRIES.retryDelayMax))
+    await boss.sendAfter(QUEUE, { ...notice, postponed }, null, seconds)
   }
 }
 

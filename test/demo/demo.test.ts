@@ -55,26 +55,28 @@ test('a folder with no plugin gets one clear line', async () => {
   expect(stderr).toMatch(/^error: .*no dsh plugin here.*\n$/)
 })
 
-test.each([undefined, '*', '^0.2.1-rc.2', 'catalog:'])(
-  'a workspace member that declares %s is made to pin the old host',
-  async (range) => {
-    const member = (name: string) => ({
-      name,
-      dsh: { bundle: {} },
-      peerDependencies: { '@deepseek-ai/dsh-tools': range },
-    })
-    const root = folder({
-      'package.json': { private: true },
-      'pnpm-workspace.yaml': "packages: [plugins/*]\ncatalog: { '@deepseek-ai/dsh-tools': 0.2.1-rc.2 }",
-      'plugins/one/package.json': `\ufeff${JSON.stringify(member('one'))}`,
-      'plugins/one/node_modules/big/index.js': '',
-      'plugins/two/package.json': member('two'),
-    })
-    const { files } = await copyPlugin(join(root, 'plugins/one'))
-    const texts = Object.fromEntries(Object.entries(files).map(([path, content]) => [path, String(content)]))
-    const { plugins } = await loadRepository(memoryFiles(texts))
-    const peerDependencies = range ? { '@deepseek-ai/dsh-tools': '0.1.0-rc.6' } : {}
-    expect(plugins).toMatchObject([{ name: 'one', published: { engines: { dsh: '0.1.0-rc.6' }, peerDependencies } }])
-    expect(Object.keys(files).join()).not.toContain('node_modules')
-  },
-)
+test.each([
+  [undefined, undefined],
+  ['*', '*'],
+  ['^0.2.1-rc.2', '0.1.0-rc.8'],
+  ['catalog:', '0.1.0-rc.8'],
+])('a workspace member that declares %s is made to pin the old host', async (range, kept) => {
+  const member = (name: string) => ({
+    name,
+    dsh: { bundle: {} },
+    peerDependencies: { '@deepseek-ai/dsh-tools': range },
+  })
+  const root = folder({
+    'package.json': { private: true },
+    'pnpm-workspace.yaml': "packages: [plugins/*]\ncatalog: { '@deepseek-ai/dsh-tools': 0.2.1-rc.2 }",
+    'plugins/one/package.json': `\ufeff${JSON.stringify(member('one'))}`,
+    'plugins/one/node_modules/big/index.js': '',
+    'plugins/two/package.json': member('two'),
+  })
+  const { files } = await copyPlugin(join(root, 'plugins/one'))
+  const texts = Object.fromEntries(Object.entries(files).map(([path, content]) => [path, String(content)]))
+  const { plugins } = await loadRepository(memoryFiles(texts))
+  const peerDependencies = kept ? { '@deepseek-ai/dsh-tools': kept } : {}
+  expect(plugins).toMatchObject([{ name: 'one', published: { engines: { dsh: '0.1.0-rc.6' }, peerDependencies } }])
+  expect(Object.keys(files).join()).not.toContain('node_modules')
+})
