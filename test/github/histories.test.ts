@@ -24,7 +24,7 @@ const step = fc.oneof(
 
 const openPulls = (s: Scene) => s.repo.pulls.filter(({ state }) => state === 'open')
 
-it('never doubles, overwrites or vouches for what is broken', async () => {
+it('never doubles, overwrites, loses a release or vouches for what is broken', async () => {
   const history = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 12 }), async (steps) => {
     const s = await scene(monorepo())
     const broken = new Set<string>()
@@ -65,8 +65,18 @@ it('never doubles, overwrites or vouches for what is broken', async () => {
       }
     }
     await s.settle(judge)
+    await s.later(24 * HOUR)
+    await s.settle(judge)
     await s.changed()
     expect(s.writes).toEqual([])
+    if (steps.includes('close') || steps.includes('push to ours')) return
+    const ready = openPulls(s).find(({ draft }) => !draft)
+    for (const host of Object.values(s.channels)) {
+      for (const name of ['a', 'b']) {
+        if (broken.has(`${name} ${host}`)) expect(s.issue.body).toContain(`\`${name}\` on dsh \`${host}\``)
+        else expect(admits(s.range(ready?.head.ref, `packages/${name}/package.json`), host)).toBe(true)
+      }
+    }
   })
   await fc.assert(history, { seed: 20270102, numRuns: Number(process.env.HISTORIES ?? 25) })
 })
