@@ -1,5 +1,5 @@
 // Made-up statuses, in the shape that reconcile produces.
-import type { Finding, Result, Verdict } from '../../src/report/schema.ts'
+import type { Finding, Gate, Result, Verdict } from '../../src/report/schema.ts'
 import type { Evidence, HostStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
 
 export const OLD = '0.2.1-rc.2'
@@ -27,7 +27,7 @@ export function evidence(
   verdict?: Verdict,
   { covered = verdict !== 'needs-bump', enforced = true, ...extra }: any = {},
 ): Evidence {
-  const gate = { covered, enforced, unmet: covered ? {} : { '@deepseek-ai/dsh-tools': OLD } }
+  const gate: Gate = { covered, enforced, unmet: covered ? {} : { '@deepseek-ai/dsh-tools': OLD } }
   if (!verdict) return { gate }
   const passed = verdict === 'broken' ? 2 : 5
   const stages = STAGES.map((name, index) => ({
