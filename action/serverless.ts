@@ -1,4 +1,5 @@
 // The two writing steps of the serverless workflow. Each is one reconcile, and neither runs plugin code.
+import { randomUUID } from 'node:crypto'
 import { getInput, setOutput, warning } from '@actions/core'
 import { context, getOctokit } from '@actions/github'
 import * as v from 'valibot'
@@ -11,6 +12,7 @@ import type { Run, Runner } from '../src/github/runs/runner.ts'
 import { openReports } from '../src/github/runs/sealed-report.ts'
 import type { RepositoryState } from '../src/github/state.ts'
 import { hearsOf, type Recipient } from '../src/notify/recipients.ts'
+import { nextChannels } from '../src/releases/channels.ts'
 import { hostPackument } from '../src/releases/hosts.ts'
 import { loadNpmConfig } from '../src/releases/npm-config.ts'
 import { openRegistry, type Registry } from '../src/releases/registry.ts'
@@ -44,18 +46,16 @@ export async function runPlan(): Promise<void> {
   setOutput('plan', isIdle ? '' : plan)
 }
 
-/** Takes in those checks. Which commit a report is about comes from the plan, never from the job that ran the plugin. */
+/** Takes in those checks. A report's commit comes from the plan, never from the job that ran the plugin. */
 export async function runPublish(): Promise<void> {
   const plan = json('plan', planSchema) ?? {}
-  const { serverUrl, repo, runId, runAttempt } = context
-  const startedAt = Date.now()
-  const runs = (['pull', 'default'] as const).flatMap((of): Run[] => {
+  const { serverUrl, repo, runId } = context
+  const url = `${serverUrl}/${repo.owner}/${repo.repo}/actions/runs/${runId}`
+  const runs = (['pull', 'default'] as const).flatMap((of): Run | [] => {
     const commit = plan[of]?.commit
-    const url = `${serverUrl}/${repo.owner}/${repo.repo}/actions/runs/${runId}`
-    const results = async (): ReturnType<Run['results']> => openReports(getInput(REPORT_INPUTS[of]).split(' '))
-    return commit
-      ? [{ id: `run ${runId}.${runAttempt} ${of} ${startedAt}`, commit, url, startedAt, finished: true, results }]
-      : []
+    const results = openReports(getInput(REPORT_INPUTS[of]).split(' '))
+    if (!commit) return []
+    return { id: randomUUID(), commit, url, startedAt: Date.now(), finished: true, results: async () => results }
   })
   // No check follows this job. Whatever has become due is left for the next run.
   const runner: Runner = { followsPushes: false, find: async () => runs, start: async () => false }
@@ -101,23 +101,19 @@ async function runReconcile(
   }
 }
 
-/** Each followed dist-tag's head, or its earlier one while the new release is half-published. */
+/** Only a new head of a followed dist-tag is looked into, which keeps a run with nothing new short. */
 async function wholeChannels(registry: Registry, stored: Stored | undefined): Promise<Channels> {
-  const known = new Map(Object.entries(stored?.channels ?? {}))
-  const whole = new Set(known.values())
+  const before = stored?.channels ?? {}
   const followed = stored?.repository.contents?.channels
-  const channels: Channels = {}
-  for (const [tag, version] of Object.entries((await hostPackument(registry))['dist-tags'])) {
-    if (exactVersion(version) !== version) continue
-    if (!whole.has(version) && followed?.includes(tag) !== false) {
-      const missing = await missingPackages(registry, version)
-      if (missing.length === 0) whole.add(version)
-      else log(`dsh ${version} is not wholly published yet. It lacks ${missing.slice(0, 5).join(', ')}.`)
-    }
-    const head = whole.has(version) ? version : known.get(tag)
-    if (head) channels[tag] = head
+  const { 'dist-tags': tags } = await hostPackument(registry)
+  const heads = Object.entries(tags).flatMap(([tag, host]) => (followed?.includes(tag) === false ? [] : host))
+  const whole = new Set(Object.values(before))
+  for (const host of new Set(heads.filter((head) => exactVersion(head) === head)).difference(whole)) {
+    const missing = await missingPackages(registry, host)
+    if (missing.length === 0) whole.add(host)
+    else log(`dsh ${host} is not wholly published yet. It lacks ${missing.slice(0, 5).join(', ')}.`)
   }
-  return channels
+  return nextChannels(before, tags, (host) => whole.has(host))
 }
 
 async function announce(

@@ -71,7 +71,8 @@ export async function act(session: Session, hints: TrustedHints, found?: Survey)
   forgetStale(session)
   await report(session)
   const status = contents.plugins.length > 0 ? statusOf(session, state.issue) : undefined
-  const digestDeadlines = status && contents.workflow?.notifies ? await dispatchDigests(session, status) : []
+  const digestDeadlines =
+    status && session.testedBy === 'bot' && contents.workflow?.notifies ? await dispatchDigests(session, status) : []
   return {
     state: { ...state, pull: session.pull, trials: ledger.trials, seen: state.seen.slice(-MOST_SEEN) },
     status,

@@ -56,8 +56,8 @@ function ourWorkflow(path: string, text = ''): Workflow | undefined {
   }
   const jobs = valueAt(workflow, 'jobs')
   const steps = isRecord(jobs) ? Object.values(jobs).flatMap((job) => valueAt(job, 'steps')) : []
-  if (steps.some((step) => valueAt(step, 'with', 'mode') === 'publish'))
-    return { path, kind: 'serverless', notifies: false }
+  const modes = steps.map((step) => valueAt(step, 'with', 'mode'))
+  if (modes.includes('plan') && modes.includes('publish')) return { path, kind: 'serverless', notifies: false }
   const takes = (input: string): boolean => valueAt(workflow, 'on', 'workflow_dispatch', 'inputs', input) !== undefined
   return takes('request') ? { path, kind: 'bot', notifies: takes('digest') } : undefined
 }

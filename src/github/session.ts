@@ -77,6 +77,7 @@ export async function openSession(
     pull: state.pull,
     now: (input.now ?? new Date()).getTime(),
     runner: input.runner ?? (contents.workflow && workflowRunner(api, contents.workflow.path)),
+    testedBy: input.runner ? 'serverless' : contents.workflow?.kind,
     standsDown: home.archived || (!input.runner && contents.workflow?.kind === 'serverless'),
     mayWrite(description) {
       log?.(description)

@@ -3,11 +3,13 @@ import { isBelowFloor } from '../bump/floor.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../releases/versions.ts'
 import { type Ledger, pairKey, type Want } from './runs/ledger.ts'
-import type { Contents, Home, KnownPlugin, KnownPull, Pair } from './state.ts'
+import type { Contents, Home, KnownPlugin, KnownPull, Pair, Workflow } from './state.ts'
 
 export interface Situation {
   home: Home
   contents: Contents
+  /** Absent when the repository has no workflow that could run the Action. */
+  testedBy?: Workflow['kind']
   /** The heads of the dist-tags that the repository follows. Only these are bumped to. */
   heads: string[]
   /** The published versions among the `hosts` setting. They are only tested. */

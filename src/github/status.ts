@@ -18,7 +18,7 @@ export function statusOf(situation: Situation, issue: RepositoryState['issue']):
       result: answer?.result,
       runUrl: answer?.runUrl,
       silent: answer && !answer.result ? true : undefined,
-      skipped: !contents.workflow || !!contents.error || isBelowFloor(declarations, want.host) || undefined,
+      skipped: !situation.testedBy || !!contents.error || isBelowFloor(declarations, want.host) || undefined,
     }
   }
 

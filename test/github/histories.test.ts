@@ -78,5 +78,5 @@ it('never doubles, overwrites, loses a release or vouches for what is broken', a
       }
     }
   })
-  await fc.assert(history, { seed: 20270102, numRuns: Number(process.env.HISTORIES ?? 25) })
+  await fc.assert(history, { seed: 20270102, numRuns: 25 })
 })

@@ -6,7 +6,6 @@ import { code, fence, prose, renderResults } from '../../report/markdown.ts'
 import type { Result } from '../../report/schema.ts'
 import { clip } from '../../report/text.ts'
 import { unmetSentence } from '../../report/wording.ts'
-import { hashOf } from '../markers.ts'
 import { hasPassed } from '../pull/decision.ts'
 import { firstLines, footer } from '../pull/text.ts'
 import { isActionable, PATIENCE, pairKey, type Want, works } from '../runs/ledger.ts'
@@ -28,12 +27,12 @@ export interface Problem {
   text: string
 }
 
-type Finding = Pair & { copy: Copy; answer: Answer }
+/** One copy's answer for one pair. */
+type Entry = Pair & { copy: Copy; answer: Answer }
 
 export function findProblems(situation: Situation, proposals: Proposal[]): Problem[] {
-  return [breakage(situation), uncovered(situation, proposals), ...setup(situation), doubts(situation)].filter(
-    (problem) => problem !== undefined,
-  )
+  const others = [badFile, missingWorkflow, refusedPull, doubts].map((find) => find(situation))
+  return [breakage(situation), uncovered(situation, proposals), ...others].filter((problem) => problem !== undefined)
 }
 
 export function issueText(situation: Situation, problems: Problem[]): string {
@@ -45,19 +44,14 @@ function about(kind: string, pairs: Pair[]): { keys: string[]; hosts: string } {
   return { keys: pairs.map((pair) => `${kind} ${pairKey(pair)}`), hosts: clip(hostsOf(pairs).join(', '), 150) }
 }
 
-function listed(
-  { contents }: Situation,
-  findings: Finding[],
-  remark: (finding: Finding) => string,
-  most: number,
-): string {
+function listed({ contents }: Situation, entries: Entry[], remark: (entry: Entry) => string, most: number): string {
   const names = new Map(contents.plugins.map(({ path, name }) => [path, name]))
-  const lines = findings.map((finding) => {
-    const { path, host, copy, answer } = finding
+  const lines = entries.map((entry) => {
+    const { path, host, copy, answer } = entry
     const run = answer.runUrl ? ` ([run](${answer.runUrl}))` : ''
-    return `- ${code(names.get(path) ?? path)} on dsh ${code(host)}, in ${COPY_NAMES[copy]}${run}. ${remark(finding)}`.trim()
+    return `- ${code(names.get(path) ?? path)} on dsh ${code(host)}, in ${COPY_NAMES[copy]}${run}. ${remark(entry)}`.trim()
   })
-  const results = findings.map(({ answer }) => answer.result).filter((result): result is Result => !!result)
+  const results = entries.map(({ answer }) => answer.result).filter((result): result is Result => !!result)
   const details = results.length > 0 ? `\n\n${renderResults(results, most)}` : ''
   return firstLines(lines.join('\n'), MOST_LIST_CHARACTERS) + details
 }
@@ -65,7 +59,7 @@ function listed(
 /** A failure counts until a later run passes, whatever was pushed in between. */
 function breakage(situation: Situation): Problem | undefined {
   const { contents, ledger, pull } = situation
-  const findings = contents.plugins.flatMap(({ path, declarations, npm }) =>
+  const entries = contents.plugins.flatMap(({ path, declarations, npm }) =>
     testedHosts(situation).flatMap((host) => {
       // Dropping a host from the declarations is a way to mend it too.
       const copies: Copy[] = isBelowFloor(declarations, host) ? [] : ['default', 'pull']
@@ -77,18 +71,18 @@ function breakage(situation: Situation): Problem | undefined {
       return failures.slice(0, 1)
     }),
   )
-  if (findings.length === 0) return undefined
+  if (entries.length === 0) return undefined
   const proposed = new Set(pull?.pairs.map(pairKey))
-  function remark(finding: Finding): string {
-    const worksIn = (copy: Copy): boolean => works(ledger.trial(copy, finding).verdict?.result)
-    if (finding.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
-    if (!pull?.number || !proposed.has(pairKey(finding))) return ''
+  function remark(entry: Entry): string {
+    const worksIn = (copy: Copy): boolean => works(ledger.trial(copy, entry).verdict?.result)
+    if (entry.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
+    if (!pull?.number || !proposed.has(pairKey(entry))) return ''
     return worksIn('pull')
       ? `It works in #${pull.number}.`
       : `Push the fix to #${pull.number} or to the default branch.`
   }
-  const { keys, hosts } = about('broken', findings)
-  return { keys, title: `Broken on dsh ${hosts}`, text: listed(situation, findings, remark, 20_000) }
+  const { keys, hosts } = about('broken', entries)
+  return { keys, title: `Broken on dsh ${hosts}`, text: listed(situation, entries, remark, 20_000) }
 }
 
 /** Plugins that a host disables, with no pull request that would help. */
@@ -106,12 +100,8 @@ function uncovered(situation: Situation, [proposal]: Proposal[]): Problem | unde
     ({ path, host, gate }) =>
       `- ${code(plugins.get(path)?.name ?? path)} on dsh ${code(host)}: ${prose(clip(unmetSentence(gate), 500))}`,
   )
-  const command = fence(
-    `dsh-lockstep bump ${hostsOf(stuck)
-      .map((host) => `--dsh ${host}`)
-      .join(' ')}`,
-    'sh',
-  )
+  const flags = hostsOf(stuck).map((host) => `--dsh ${host}`)
+  const command = fence(`dsh-lockstep bump ${flags.join(' ')}`, 'sh')
   const advice = pull?.edited
     ? `#${pull.number} was changed by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
     : `A bump cannot fix this.\n\n${proposal?.left}`
@@ -123,25 +113,27 @@ function uncovered(situation: Situation, [proposal]: Proposal[]): Problem | unde
   }
 }
 
-function setup(situation: Situation): (Problem | undefined)[] {
-  const { contents, pinnedHosts, home, pull } = situation
+function badFile({ contents, pinnedHosts }: Situation): Problem | undefined {
   const unknown = contents.hosts.find((host) => !pinnedHosts.includes(host))
   const error =
     contents.error ?? (unknown && `${SETTINGS_FILE}: "hosts" names ${unknown}, which is not a published dsh.`)
-  const problem = (title: string, text: string, key = title): Problem => ({ keys: [key], title, text })
-  const lacksWorkflow = !contents.workflow && contents.plugins.length > 0 && !pull
-  const compare = (branch: string): string => `${home.url}/compare/${branch}?expand=1`
-  return [
-    error ? problem('dsh-lockstep cannot use a file', fence(clip(error, 2000)), hashOf(error)) : undefined,
-    lacksWorkflow ? problem('dsh-lockstep needs its workflow', addWorkflowText(home)) : undefined,
-    pull && !pull.number
-      ? problem(
-          'A bump is waiting on a branch',
-          `${PULLS_REFUSED} Or [open it yourself](${compare(pull.branch)}): it covers dsh ${hostsOf(pull.pairs).join(', ')}, ` +
-            `and ${hasPassed(situation, pull) ? 'passed' : 'has not passed'} the smoke-load.`,
-        )
-      : undefined,
-  ]
+  return error ? { keys: [error], title: 'dsh-lockstep cannot use a file', text: fence(clip(error, 2000)) } : undefined
+}
+
+/** A pull request says so itself. */
+function missingWorkflow({ testedBy, contents, home, pull }: Situation): Problem | undefined {
+  if (testedBy || pull || contents.plugins.length === 0) return undefined
+  return { keys: ['workflow'], title: 'dsh-lockstep needs its workflow', text: addWorkflowText(home) }
+}
+
+function refusedPull(situation: Situation): Problem | undefined {
+  const { home, pull } = situation
+  if (!pull || pull.number) return undefined
+  const link = `[open it yourself](${home.url}/compare/${pull.branch}?expand=1)`
+  const { keys, hosts } = about('refused', pull.pairs)
+  const verdict = hasPassed(situation, pull) ? 'passed' : 'has not passed'
+  const text = `${PULLS_REFUSED} Or ${link}: it covers dsh ${hosts}, and ${verdict} the smoke-load.`
+  return { keys, title: `A bump for dsh ${hosts} is waiting on a branch`, text }
 }
 
 function doubts(situation: Situation): Problem | undefined {
@@ -150,13 +142,13 @@ function doubts(situation: Situation): Problem | undefined {
     const { doubt } = ledger.trial(want.copy, want)
     return doubt !== undefined && (isActionable(doubt.result) || now - doubt.since >= PATIENCE)
   }
-  const findings = [...Map.groupBy(wants(situation).filter(isDue), pairKey).values()].flatMap(([want]) => {
+  const entries = [...Map.groupBy(wants(situation).filter(isDue), pairKey).values()].flatMap(([want]) => {
     const answer = want && ledger.trial(want.copy, want).doubt
     return answer ? [{ ...want, answer }] : []
   })
-  if (findings.length === 0) return undefined
-  const remark = ({ answer }: Finding): string =>
+  if (entries.length === 0) return undefined
+  const remark = ({ answer }: Entry): string =>
     answer.result ? '' : 'No run has reported. Check that the workflow is enabled, and that it reaches the Action.'
-  const { keys, hosts } = about('untested', findings)
-  return { keys, title: `Cannot be tested on dsh ${hosts}`, text: listed(situation, findings, remark, 8000) }
+  const { keys, hosts } = about('untested', entries)
+  return { keys, title: `Cannot be tested on dsh ${hosts}`, text: listed(situation, entries, remark, 8000) }
 }

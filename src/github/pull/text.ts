@@ -28,9 +28,8 @@ export function firstLines(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, text.lastIndexOf('\n', most))}\n\nThere are more.`
 }
 
-export function footer({ contents }: Situation): string {
-  const how =
-    contents.workflow?.kind === 'serverless' ? 'Run the workflow with "retry" ticked' : 'Comment `/lockstep retry`'
+export function footer({ testedBy }: Situation): string {
+  const how = testedBy === 'serverless' ? 'Run the workflow by hand, with its box ticked,' : 'Comment `/lockstep retry`'
   return `<sub>${how} to test again. Kept up to date by [dsh-lockstep](${HOMEPAGE}).</sub>`
 }
 
@@ -48,7 +47,7 @@ export function leftText({ left }: BumpPlan): string {
 }
 
 function standing(situation: Situation, pull: KnownPull): string {
-  const { ledger, contents, home } = situation
+  const { ledger, testedBy, home } = situation
   const results = headResults(situation, pull)
   const wanted = pullWants(pull)
   if (wanted.length === 0)
@@ -57,7 +56,7 @@ function standing(situation: Situation, pull: KnownPull): string {
   if (results.some(({ verdict }) => verdict === 'broken')) {
     return '❌ **The smoke-load failed**, so this stays a draft. Push the fix to this branch.'
   }
-  if (!contents.workflow) return `❔ **Nothing was tested.** ${addWorkflowText(home)}`
+  if (!testedBy) return `❔ **Nothing was tested.** ${addWorkflowText(home)}`
   const answers = wanted.map((want) => ledger.answer(want))
   if (answers.includes(undefined)) return '⏳ **Waiting for the smoke-load.** This stays a draft until it passes.'
   return answers.some((answer) => !answer?.result)
