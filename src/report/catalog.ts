@@ -154,8 +154,8 @@ export const CATALOG = {
     'Name a version of it that works.',
   ),
   'cannot-build': removable(
-    "The repository's dependencies, or their install scripts, could not be installed.",
-    'Make the install work on a fresh clone, or build before the check.',
+    'What the build needs could not be installed here: a dependency, its install script, or a `link:` that leaves the repository.',
+    'Make the build work on a fresh clone, or build before the check.',
   ),
   'model-not-reached': removable(
     'The plugin sends the turn to a model provider that needs a login or the network.',

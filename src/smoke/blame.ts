@@ -73,7 +73,7 @@ async function excuse(notes: Notes, bare: Control, trial: Trial): Promise<void> 
   const fatal = failures.find(({ stage }) => stage === 'install' || stage === 'boot')
   const failureAt = (stage: StageName): Observation | undefined =>
     fatal ?? failures.find((failure) => failure.stage === stage)
-  const isSlow = has(notes, 'hang') && bare.bootMs > BOOT_LIMIT_MS / 4
+  const isSlow = has(notes, 'hang') && bare.bootMs > BOOT_LIMIT_MS / 2
   for (const error of errorsOf(notes)) {
     const failure = failureAt(error.stage)
     const isShared = error.isForeign && bare.observations.some((seen) => isSame(seen, error))

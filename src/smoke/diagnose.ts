@@ -61,10 +61,14 @@ export function isRegistryTrouble(output: string): boolean {
   )
 }
 
-/** The first line of a tool's output that reports an error, or else its last. */
-export function firstErrorLine(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim() && !/\bWARN\b|^npm warn|^\s*[>$] /.test(line))
-  return lines.find((line) => /error|\bERR_|rejected/i.test(line)) ?? lines.at(-1) ?? 'It printed nothing.'
+/** A tool's output from its first error on, or else its end. Warnings, such as pnpm's about peers, are harmless. */
+export function fromFirstError(output: string): { line: string; log: string } {
+  const lines = output
+    .split(/\r?\n/)
+    .filter((line) => line.trim() && !/\bWARN\b|^npm warn|missing peer|^\s*[>$] /.test(line))
+  const first = lines.findIndex((line) => /error|\bERR_|rejected/i.test(line))
+  const line = lines[first] ?? lines.at(-1) ?? 'It printed nothing.'
+  return { line: line.trim(), log: (first < 0 ? lines.slice(-20) : lines.slice(first, first + 40)).join('\n') }
 }
 
 /** The packages that the host's gate turned away, as `name@version`, each with its unmet requirements. */

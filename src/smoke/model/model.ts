@@ -3,9 +3,9 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import type { ToolCall } from '../../plugin/settings.ts'
 import { listenOnLoopback } from '../loopback.ts'
+import { CODE_TOOL } from '../probe/protocol.ts'
 import { type ModelReply, type ModelRequest, protocolAt } from './protocols.ts'
 
-const CODE_TOOL = 'run_code'
 /** A prompt that is never answered. It keeps a one-shot profile running while we look at it. */
 export const ENDLESS_TASK = 'dsh-lockstep-keeps-this-task-open'
 

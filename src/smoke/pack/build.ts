@@ -1,18 +1,19 @@
 // Builds a plugin whose files are missing. It works in a copy, so the author's checkout is never changed.
 import { cpSync, existsSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import pLimit from 'p-limit'
 import { scratchFolder } from '../../host/cleanup.ts'
 import { scrubbedEnvironment } from '../../host/environment.ts'
 import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
 import { pathNode } from '../../host/node.ts'
 import { type Finished, runChild } from '../../host/process.ts'
-import { DEPENDENCY_FIELDS, valueAt } from '../../plugin/manifest.ts'
+import { DEPENDENCY_FIELDS, specsOf, valueAt } from '../../plugin/manifest.ts'
 import type { Plugin } from '../../plugin/repository.ts'
 import { type Package, siblingsOf } from '../../plugin/workspace.ts'
 import type { Registry } from '../../releases/registry.ts'
 import type { FindingCode } from '../../report/catalog.ts'
-import { firstErrorLine, isRegistryTrouble } from '../diagnose.ts'
+import { installedManifest } from '../bundle.ts'
+import { fromFirstError, isRegistryTrouble } from '../diagnose.ts'
 import { missingEntryPoints } from './entry-points.ts'
 import { managerOf } from './manager.ts'
 import { asPacked } from './pack.ts'
@@ -26,13 +27,14 @@ export class BuildFailure extends Error {
   readonly code: FindingCode
   readonly log: string
   constructor(code: FindingCode, command: string, { output, timedOut }: Finished) {
-    super(`\`${command}\` failed: ${timedOut ? 'it ran out of time' : firstErrorLine(output).trim()}`)
+    const { line, log } = fromFirstError(output)
+    super(`\`${command}\` failed: ${timedOut ? 'it ran out of time' : line}`)
     this.code = isRegistryTrouble(output)
       ? 'registry-error'
       : timedOut || NO_SUCH_PROGRAM.test(output)
         ? 'cannot-build'
         : code
-    this.log = output.slice(-3000)
+    this.log = log
   }
 }
 
@@ -65,9 +67,10 @@ export function createBuilder(
       verbatimSymlinks: true,
       filter: (path) => basename(path) !== 'node_modules',
     })
-    const { name, installs, bins } = await managerOf(join(root, project), registry)
+    const { name, installs, bins, isSubstitute } = await managerOf(join(root, project), registry)
     const settings = pnpmSettings({
       manage_package_manager_versions: false,
+      package_manager_strict: false,
       pm_on_fail: 'ignore',
       verify_deps_before_run: false,
       audit: false,
@@ -88,12 +91,15 @@ export function createBuilder(
       if (finished.code === 0) break
       if (index === installs.length - 1) throw new BuildFailure('cannot-build', command, finished)
     }
+    // A build that fails in conditions unlike the author's says nothing about the plugin.
+    const isFaithful = (path: string): boolean => !isSubstitute && !hasDanglingLinks(join(root, path))
     const outcomes = new Map<string, Finished>()
     async function run(command: string, path: string): Promise<void> {
       if (!outcomes.has(path + command)) onProgress(`Running ${command} in ${path}`)
       const finished = outcomes.get(path + command) ?? (await shell(command, path, access.env))
       outcomes.set(path + command, finished)
-      if (finished.code !== 0) throw new BuildFailure('build-failed', command, finished)
+      if (finished.code !== 0)
+        throw new BuildFailure(isFaithful(path) ? 'build-failed' : 'cannot-build', command, finished)
     }
     return { root, manager: name, run }
   }
@@ -131,4 +137,10 @@ export function createBuilder(
     },
     [Symbol.dispose]: () => scratches.dispose(),
   }
+}
+
+/** Some authors build against a checkout of the host that exists only on their own machine. */
+function hasDanglingLinks(folder: string): boolean {
+  const specs = specsOf(installedManifest(folder)?.devDependencies).map(([, spec]) => spec)
+  return specs.some((spec) => spec.startsWith('link:') && !existsSync(resolve(folder, spec.slice('link:'.length))))
 }

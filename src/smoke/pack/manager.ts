@@ -1,6 +1,7 @@
 // The package manager that a repository builds with.
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import which from 'which'
 import { packageManager } from '../../host/tools.ts'
 import type { Registry } from '../../releases/registry.ts'
 import { installedManifest } from '../bundle.ts'
@@ -16,6 +17,8 @@ const LOCKFILES = {
 
 export interface Manager {
   name: string
+  /** The repository's own manager is not on the PATH, and pnpm stands in for it. */
+  isSubstitute: boolean
   /** Commands that install without running scripts, to be tried in turn. */
   installs: string[]
   /** Folders for the PATH. Build scripts call npm and pnpm whichever of them installed. */
@@ -26,11 +29,13 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
   const [, declared, major] = /^(npm|pnpm|yarn|bun)@(\d+)/.exec(String(installedManifest(folder)?.packageManager)) ?? []
   const has = (file: string): boolean => existsSync(join(folder, file))
   // With nothing to go by, pnpm: npm can take minutes over the host's peers.
-  const name = declared ?? Object.entries(LOCKFILES).find(([file]) => has(file))?.[1] ?? 'pnpm'
-  const pnpm = name !== 'pnpm' || !major || Number(major) <= 10 ? 'pnpm@10' : major === '11' ? 'pnpm@11' : 'pnpm@12'
+  const wanted = declared ?? Object.entries(LOCKFILES).find(([file]) => has(file))?.[1] ?? 'pnpm'
+  const isSubstitute = (wanted === 'yarn' || wanted === 'bun') && !which.sync(wanted, { nothrow: true })
+  const name = isSubstitute ? 'pnpm' : wanted
+  const pnpm = wanted !== 'pnpm' || !major || Number(major) <= 10 ? 'pnpm@10' : major === '11' ? 'pnpm@11' : 'pnpm@12'
   const tools = await Promise.all([packageManager(pnpm, registry), packageManager('npm', registry)])
   const installs = {
-    pnpm: ['pnpm install --ignore-scripts --no-frozen-lockfile'],
+    pnpm: [`pnpm install --ignore-scripts --no-frozen-lockfile${isSubstitute ? ' --shamefully-hoist' : ''}`],
     npm: [
       ...(has('package-lock.json') ? ['npm ci --ignore-scripts'] : []),
       'npm install --ignore-scripts --legacy-peer-deps',
@@ -40,5 +45,5 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
     ],
     bun: ['bun install --ignore-scripts'],
   }
-  return { name, installs: installs[name as keyof typeof installs], bins: tools.map(({ bin }) => bin) }
+  return { name, isSubstitute, installs: installs[name as keyof typeof installs], bins: tools.map(({ bin }) => bin) }
 }

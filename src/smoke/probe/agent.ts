@@ -1,7 +1,7 @@
 // Creates the agent that users get, and takes it through one turn.
 import { randomUUID } from 'node:crypto'
 import { describeError, type Foreign } from './cordis.ts'
-import { type ObservedCall, PROBE_ANSWER, PROBE_TOOL, type TurnEnd } from './protocol.ts'
+import { type ObservedCall, PROBE_TOOL, type TurnEnd } from './protocol.ts'
 
 const FIRST_FOR_EVERY_AGENT = { global: true, prepend: true }
 const PROVIDER_ERROR = /CREDENTIAL|AUTH|TRANSPORT|NETWORK|TIMEOUT|RATE_LIMIT|QUOTA|NO_ADAPTER/
@@ -11,7 +11,7 @@ const probeTool = {
   description: 'Answers, so that a tool call is known to work.',
   parameters: { type: 'object', properties: {} },
   output: { schema: { type: 'string' }, render: (_: unknown, text: string) => [{ type: 'text', text }] },
-  execute: async () => PROBE_ANSWER,
+  execute: async () => 'The probe answers.',
 }
 
 /** Only DeepSeek's own provider leads to the scripted model, and a plugin may have made another the default. */

@@ -2,7 +2,8 @@
 
 export const PROBE_ROW = 'dsh-lockstep-probe'
 export const PROBE_TOOL = 'lockstep_probe'
-export const PROBE_ANSWER = 'The probe answers.'
+/** The one tool that the model sees under Code Mode. */
+export const CODE_TOOL = 'run_code'
 
 export interface ProbeConfig {
   port: number

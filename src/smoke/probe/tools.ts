@@ -1,7 +1,7 @@
 // Renders sample values through each tool. No tool is executed here.
 import { inspect } from 'node:util'
 import { describeError, type Foreign } from './cordis.ts'
-import { PROBE_TOOL, type ToolRendering } from './protocol.ts'
+import { CODE_TOOL, PROBE_TOOL, type ToolRendering } from './protocol.ts'
 import { type Sample, samplesOf } from './samples.ts'
 
 type Outcome = Pick<ToolRendering, 'outcome' | 'detail'>
@@ -20,7 +20,7 @@ export function renderTools(tools: Foreign, agent: Foreign): ToolRendering[] {
   const globalNames = new Set(global.map(({ name }) => name))
   const scoped = agent ? definitions(tools, agent).filter(({ name }) => !globalNames.has(name)) : []
   return [...global, ...scoped]
-    .filter(({ name }) => name !== PROBE_TOOL && name !== 'run_code')
+    .filter(({ name }) => name !== PROBE_TOOL && name !== CODE_TOOL)
     .map((tool) => {
       const args = samplesOf(tool.parameters)
       const outcomes = samplesOf(tool.output?.schema).map((sample, index) => render(tool, args[index]?.value, sample))

@@ -6,7 +6,7 @@ import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
 import { runChild } from '../../host/process.ts'
 import { valueAt } from '../../plugin/manifest.ts'
 import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../bundle.ts'
-import { firstErrorLine, isRegistryTrouble, turnedAway } from '../diagnose.ts'
+import { fromFirstError, isRegistryTrouble, turnedAway } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
 import type { Packed } from '../pack/pack.ts'
 import type { Sandbox } from '../sandbox.ts'
@@ -84,7 +84,8 @@ async function addPackages(sandbox: Sandbox, trial: Trial, notes: Notes): Promis
     for (const [id, unmet] of refused) notes.turnedAway.set(id, unmet)
     const cause =
       timedOut || isRegistryTrouble(output) ? 'registry-error' : trial.allowsScripts ? 'cannot-build' : 'install-failed'
-    notes.add('install', refused.length > 0 ? 'not-admitted' : cause, firstErrorLine(output), { log: output })
+    const { line, log } = fromFirstError(output)
+    notes.add('install', refused.length > 0 ? 'not-admitted' : cause, line, { log })
     return false
   }
   return true

@@ -3,7 +3,7 @@ import { deadline } from '../deadline.ts'
 import { diagnose } from '../diagnose.ts'
 import type { Model, ScriptedCall } from '../model/model.ts'
 import type { Notes } from '../notes.ts'
-import { type ObservedCall, PROBE_TOOL, type TurnEnd } from '../probe/protocol.ts'
+import { CODE_TOOL, type ObservedCall, PROBE_TOOL, type TurnEnd } from '../probe/protocol.ts'
 import type { Session } from '../session.ts'
 
 /** For each step of the turn. A tool's own `timeoutMs` is not enough: a host can hang past it. */
@@ -21,37 +21,43 @@ export function judgeTurn(end: TurnEnd, script: ScriptedCall[], isCodeMode: bool
     const code = end.isProviderError ? 'model-not-reached' : diagnose(end.error, 'turn-failed')
     return notes.add('turn', code, `The turn failed${where}: ${end.error}`)
   }
-  if (isCodeMode && script[0]?.route !== 'code') return notes.gap('Code Mode: this host did not offer `run_code`.')
-  const observed = [...end.calls]
+  if (isCodeMode && script[0]?.route !== 'code')
+    return notes.gap('Code Mode, since this host did not offer `run_code`.')
+  const unclaimed = [...end.calls]
+  function claim(tool: string): ObservedCall[] {
+    const index = unclaimed.findIndex((seen) => seen.tool === tool)
+    return index < 0 ? [] : unclaimed.splice(index, 1)
+  }
   for (const call of script) {
-    if (!call.route || !call.result) {
-      const what = call.route ? `without the answer of "${call.tool}"` : 'before the model was offered any tool'
-      // A tool may end the turn on purpose, and then its answer never reaches the model.
-      const isConcluded = call.route && observed.some(({ tool }) => tool === call.tool)
-      if (!isConcluded && call !== script[0]) return notes.gap(`The turn ended before "${call.tool}" was called.`)
-      if (!isConcluded) return notes.add('turn', 'turn-failed', `The turn ended${where} ${what}.`)
-    }
-    const index = observed.findIndex(({ tool }) => tool === call.tool)
-    judgeCall(call, index < 0 ? undefined : observed.splice(index, 1)[0], where, notes)
+    const seen = [...claim(call.tool), ...(call.route === 'code' ? claim(CODE_TOOL) : [])]
+    // A tool may end the turn on purpose. Then its answer never reaches the model, and later calls are not made.
+    if (call.route && (call.result || seen.length > 0)) judgeCall(call, seen, where, notes)
+    else if (call.tool !== PROBE_TOOL) notes.gap(`The call of "${call.tool}", since the turn ended before it.`)
+    else notes.add('turn', 'turn-failed', `The turn ended${where} before a tool could be called.`)
   }
 }
 
 function judgeCall(
   { tool, route, result, expect }: ScriptedCall,
-  seen: ObservedCall | undefined,
+  seen: ObservedCall[],
   where: string,
   notes: Notes,
 ): void {
-  const text = result?.text ?? seen?.text ?? ''
-  // Under Code Mode the program can fail around a call that succeeded.
-  const isError = result?.isError ?? ((!seen || route === 'code') && /^Error\b/.test(text) ? true : seen?.isError)
-  if (tool === PROBE_TOOL && seen?.wasRefused) notes.gap(`A whole tool call: a policy refused the probe's (${text}).`)
-  else if (route === 'unlisted' && (tool !== PROBE_TOOL || isError)) {
+  const text = result?.text ?? seen[0]?.text ?? ''
+  const isError = result?.isError ?? (seen.length > 0 ? seen.some((call) => call.isError) : text.startsWith('Error'))
+  // A program gets the tool's value, where the model gets what it renders.
+  const answers = [text, ...(route === 'code' ? seen.map((call) => call.text) : [])]
+  if (tool === PROBE_TOOL && seen.some(({ wasRefused }) => wasRefused)) {
+    notes.gap(`A whole tool call, since a policy refused the probe's: ${text}`)
+  } else if (route === 'unlisted' && (tool !== PROBE_TOOL || isError)) {
     notes.add('turn', 'tool-not-listed', `The model was not offered the tool "${tool}".`)
   } else if (isError) {
-    const code = diagnose(text, tool === PROBE_TOOL ? 'turn-failed' : 'call-failed')
-    notes.add('turn', code, `The call of "${tool}" failed${where}: ${text}`)
-  } else if (expect !== undefined && !text.includes(expect) && !(route === 'code' && seen?.text.includes(expect))) {
+    notes.add(
+      'turn',
+      diagnose(text, tool === PROBE_TOOL ? 'turn-failed' : 'call-failed'),
+      `The call of "${tool}" failed${where}: ${text}`,
+    )
+  } else if (expect !== undefined && !answers.some((answer) => answer.includes(expect))) {
     notes.add('turn', 'unexpected-answer', `"${tool}" answered${where} without "${expect}": ${text}`)
   }
 }

@@ -1,0 +1,119 @@
+// Plugins that a simpler check would call broken though they work, or pass though they do not.
+import { randomUUID } from 'node:crypto'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { beforeAll, expect, test } from 'vitest'
+import { checkSketches, HOST, outcome, type Sketch, toolSource } from '../support/plugins.ts'
+
+const inSlot = (slot: string, options: string, component: string) =>
+  `ctx.slots.inject('${slot}', () => ctx.slots.register({ name: '${slot}', ${options} }, ${component}))`
+const CRASH = "() => { throw new Error('no such icon') }"
+const marker = JSON.stringify(join(tmpdir(), `lockstep-flaky-${randomUUID()}`))
+
+const cases: Record<string, [Sketch, string]> = {
+  'settings-page-crash': [
+    { client: inSlot('settings.section', "id: 'mine', order: 99, label: 'Mine'", CRASH) },
+    'broken browser/slot-crashed',
+  ],
+  'session-header-crash': [
+    { client: inSlot('conversation.session.header.actions', "id: 'mine'", CRASH) },
+    'broken browser/slot-crashed',
+  ],
+  'slot-gone': [
+    {
+      client: `${inSlot('shell.gone', "id: 'mine'", '() => null')}; fetch('/nothing').then((answer) => answer.missing())`,
+    },
+    'compatible browser/slot-never-appears browser/page-error',
+  ],
+  'render-repaired': [
+    {
+      index: toolSource(
+        "output: { schema: { type: 'string' }, render: (_, text) => text }, finalizeContent: (_, { content }) => [{ type: 'text', text: content }]",
+      ),
+    },
+    'compatible tools/render-repaired',
+  ],
+  'render-hands-on': [
+    { index: toolSource("output: { schema: { type: 'json' }, render: (_, value) => value.blocks }") },
+    'compatible',
+  ],
+  'render-stringifies': [
+    { index: toolSource("output: { schema: { type: 'json' }, render: (_, value) => JSON.stringify(value) }") },
+    'broken tools/render-not-blocks',
+  ],
+  'denies-every-tool': [
+    {
+      index:
+        "export const inject = ['tools']\nexport const apply = (ctx) => void ctx.tools.guard(() => 'not on the list')",
+    },
+    'compatible',
+  ],
+  'policy-throws': [
+    { index: "export const apply = (ctx) => void ctx.on('tools/pre-execute', (call) => call.gone.name)" },
+    'broken turn/turn-failed',
+  ],
+  'other-provider': [
+    {
+      patch:
+        '- { id: agent-default-model, config: { provider: elsewhere, model: big } }\n- { id: gone-row, disabled: true }',
+    },
+    'compatible boot/patched-row-gone',
+  ],
+  'inserts-into-nothing': [
+    { patch: '- { id: gone-group, insert: [{ id: mine, name: inserts-into-nothing }] }' },
+    'broken boot/row-missing',
+  ],
+  'patch-not-packed': [{ manifest: { files: ['index.js'] } }, 'broken boot/bad-patch'],
+  'peer-gone': [
+    {
+      manifest: { peerDependencies: { '@deepseek-ai/dsh-client-web-react': HOST }, scripts: { postinstall: 'exit 1' } },
+    },
+    'compatible declarations/peer-gone install/scripts-blocked',
+  ],
+  'needs-its-scripts': [
+    {
+      index:
+        "import { existsSync } from 'node:fs'\nexport function apply() { if (!existsSync(new URL('built', import.meta.url))) throw new Error('Could not locate the bindings file') }",
+      manifest: { scripts: { postinstall: `node -e "fs.writeFileSync('built', '')"` } },
+    },
+    'compatible install/scripts-blocked',
+  ],
+  'other-platform': [
+    { manifest: { dsh: { bundle: { patch: './cordis.patch.yml', platforms: ['aix'] } } } },
+    'inconclusive install/other-platform',
+  ],
+  flaky: [
+    {
+      index: `import { existsSync, rmSync, writeFileSync } from 'node:fs'
+        export function apply() {
+          if (existsSync(${marker})) return rmSync(${marker})
+          writeFileSync(${marker}, '')
+          throw new Error('a race')
+        }`,
+    },
+    'compatible boot/flaky',
+  ],
+}
+
+let results: Record<string, any>
+beforeAll(async () => {
+  results = await checkSketches(Object.fromEntries(Object.entries(cases).map(([name, [sketch]]) => [name, sketch])))
+}, 480_000)
+
+test.each(Object.entries(cases))('%s', (name, [, expected]) => {
+  expect(outcome(results[name])).toBe(expected)
+})
+
+test('what a policy or an open schema kept us from seeing is listed as not checked', () => {
+  expect(results['denies-every-tool'].notChecked).toEqual([expect.stringContaining('not on the list')])
+  expect(results['render-hands-on'].notChecked[0]).toContain('How the tool "greet" renders')
+})
+
+test('without a browser, a browser half is inconclusive and the author is told how to get one', async () => {
+  const { ui } = await checkSketches(
+    { ui: { client: '' } },
+    { env: { CHROME_PATH: join(tmpdir(), 'no-such-browser') } },
+  )
+  expect(outcome(ui)).toBe('inconclusive browser/no-browser')
+  expect(ui.findings[0]).toMatchObject({ actionable: true, fix: expect.stringContaining('browser: false') })
+})
