@@ -33,10 +33,10 @@ export class HostUnavailable extends Error {
   }
 
   static halfPublished(version: string, missing: string[]): HostUnavailable {
-    const more = missing.length > 8 ? `, and ${missing.length - 8} more` : ''
+    const more = missing.length > 4 ? `, and ${missing.length - 4} more` : ''
     return new HostUnavailable(
       'host-half-published',
-      `dsh ${version} is not wholly published. The registry lacks ${missing.slice(0, 8).join(', ')}${more}.`,
+      `dsh ${version} is not wholly published. The registry lacks ${missing.slice(0, 4).join(', ')}${more}.`,
     )
   }
 }

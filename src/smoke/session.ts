@@ -11,7 +11,7 @@ import { ENDLESS_TASK } from './model/model.ts'
 import { PROBE_ROW, type ProbeCalls, type ProbeReply } from './probe/protocol.ts'
 import type { Sandbox } from './sandbox.ts'
 
-const READY_LINE = /^dsh web: (https?:\/\/(?:127\.0\.0\.1|localhost):\d+\S*)\s/m
+const READY_LINE = /dsh web: (https?:\/\/(?:127\.0\.0\.1|localhost):\d+\S*)\s/
 
 export class HostExited extends Error {
   constructor({ code, signal }: Exit) {

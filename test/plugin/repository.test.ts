@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest'
+import { memoryFiles } from '../../src/plugin/files.ts'
+import { loadRepository } from '../../src/plugin/repository.ts'
+import { parseSettings } from '../../src/plugin/settings-schema.ts'
+
+const bundle = (name: string, more = {}) =>
+  JSON.stringify({ name, version: '1.0.0', dsh: { bundle: { patch: 'p.yml' } }, ...more })
+const load = (files: Record<string, string>, scope?: string) => loadRepository(memoryFiles(files), scope)
+
+test('fixtures, examples and node_modules are not plugins, but a workspace member of that name is', async () => {
+  const { plugins } = await load({
+    'pnpm-workspace.yaml': 'packages: [packages/*]',
+    'packages/search/package.json': bundle('search'),
+    'packages/templates/package.json': bundle('templates'),
+    'packages/search/test/fixtures/bad/package.json': '{ not json',
+    'packages/search/dist/package.json': bundle('copy'),
+    'examples/demo/package.json': bundle('demo'),
+    'node_modules/other/package.json': bundle('other'),
+  })
+  expect(plugins.map(({ name }) => name)).toEqual(['search', 'templates'])
+})
+
+test('a plugin is judged as it would be packed', async () => {
+  const peerDependencies = { a: 'catalog:', b: 'catalog:old', words: 'workspace:^', absent: 'workspace:*' }
+  const { plugins } = await load(
+    {
+      'pnpm-workspace.yaml':
+        "\uFEFFpackages: ['packages/*'] # all\r\ncatalog:\r\n  a: ^1.0.0\r\ncatalogs:\r\n  old: { b: 0.1.0 }\r\n",
+      'packages/words/package.json': '{ "name": "words", "version": "2.0.0" }',
+      'packages/search/package.json': `\uFEFF${bundle('search', { peerDependencies })}`,
+    },
+    'packages/search',
+  )
+  expect(plugins[0]?.published.peerDependencies).toEqual({
+    a: '^1.0.0',
+    b: '0.1.0',
+    words: '^2.0.0',
+    absent: 'workspace:*',
+  })
+})
+
+test('settings choose the plugins', async () => {
+  const files = { 'a/package.json': bundle('a'), 'b/package.json': bundle('b') }
+  const { plugins } = await load({
+    ...files,
+    '.github/dsh-lockstep.yml': 'plugins:\n  - path: .\\b\\\n    browser: false',
+  })
+  expect(plugins).toMatchObject([{ name: 'b', settings: { path: 'b', browser: false } }])
+})
+
+test('settings as people save them read like clean ones', () => {
+  const clean = parseSettings('strategy: replace\nhosts: [0.2.1-rc.2]\n')
+  expect(parseSettings('\uFEFF# mine\r\nstrategy:\treplace # why\r\nfiles:\r\nhosts:\r\n  - v0.2.1-rc.2')).toEqual(
+    clean,
+  )
+  expect(parseSettings('# nothing yet')).toMatchObject({ strategy: 'widen', automerge: false })
+})
+
+test.each([
+  ['hosts: []\nstratgy: widen', ':2: "stratgy" is not a setting. Did you mean "strategy"?'],
+  ['strategy: replase', ':1: "strategy" must be widen or replace. Did you mean "replace"?'],
+  ['plugins:\n  - path: a\n    call: []', ':3: "plugins.0.call" is not a setting. Did you mean "calls"?'],
+  ['plugins:\n  - calls:\n      - { expect: hi }', ':3: "plugins.0.calls.0.tool" is missing.'],
+  ['files:\n  - README.md\n  - ../outside', ':3: "files.1" must be a path inside the repository.'],
+  ['automerge: yes', ':1: "automerge" must be true or false.'],
+  ['a: 1\nhosts: [', ':2: not valid YAML'],
+  [`hosts: ${'['.repeat(100_000)}`, 'not valid YAML'],
+  ['#'.repeat(2 ** 21), 'larger than 1 MB'],
+])('bad settings are refused with their line (%#)', (text, message) => {
+  expect(() => parseSettings(text)).toThrow(message)
+})
