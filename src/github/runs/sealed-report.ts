@@ -15,38 +15,26 @@ function brief(finding: Finding, most: number): Finding {
   return { ...rest, message: clip(message, most), cause: cause && clip(cause, most), fix: fix && clip(fix, most) }
 }
 
+function outline({ plugin, version, dsh, path, verdict, gate, baseline, stages }: Result, findings: Finding[]): Result {
+  const untimed = stages.map((stage) => ({ ...stage, ms: 0 }))
+  const notChecked = ["The report was shortened. The run's summary has the rest."]
+  return { plugin, version, dsh, path, verdict, gate, baseline, stages: untimed, findings, notChecked }
+}
+
+function codeOnly({ stage, severity, code, actionable }: Finding): Finding {
+  return { stage, severity, code, actionable, message: "See the run's summary." }
+}
+
 /** Each gives up more detail than the one before. None loses a result, a verdict or a finding's code. */
 const ABRIDGEMENTS: ((result: Result) => Result)[] = [
   (result) => result,
   (result) => ({ ...result, integrity: undefined, findings: result.findings.map((one) => brief(one, 500)) }),
-  ({ plugin, version, dsh, path, verdict, gate, baseline, stages, findings }) => ({
-    plugin,
-    version,
-    dsh,
-    path,
-    verdict,
-    gate,
-    baseline,
-    stages: stages.map((stage) => ({ ...stage, ms: 0 })),
-    findings: findings.map((one) => brief(one, 100)),
-    notChecked: ["The report was shortened. The run's summary has the rest."],
-  }),
-  ({ plugin, version, dsh, path, verdict, gate, findings }) => ({
-    plugin,
-    version,
-    dsh,
-    path,
-    verdict,
-    gate,
-    stages: [],
-    findings: findings.map(({ stage, severity, code, actionable }) => ({
-      stage,
-      severity,
-      code,
-      actionable,
-      message: "See the run's summary.",
-    })),
-  }),
+  (result) =>
+    outline(
+      result,
+      result.findings.map((one) => brief(one, 100)),
+    ),
+  (result) => outline(result, result.findings.map(codeOnly)),
 ]
 
 export function sealReport({ results }: Report): string[] {
