@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
+import { installMissingPrograms } from './system.ts'
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -14,10 +15,11 @@ const build = (...args: string[]) => execFileSync(process.execPath, ['scripts/bu
 
 export default function setup(project: TestProject) {
   if (Number.parseInt(process.versions.node, 10) < 24) throw new Error('The tests need Node 24: run `npm ci` first.')
+  installMissingPrograms()
   // Tests drive the built command and the built Action, as users do.
   const action = mkdtempSync(join(tmpdir(), 'lockstep-action-'))
   build('command')
-  if (existsSync('action/main.ts')) build('action', action)
+  build('action', action)
   project.provide('builtAction', action)
   return () => rmSync(action, { recursive: true })
 }

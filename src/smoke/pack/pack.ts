@@ -70,7 +70,12 @@ export function asPacked(
   return { manifest: { ...manifest, ...Object.fromEntries(overrides) }, folder }
 }
 
-async function packFolder(root: string, one: Package, workspace: Workspace | undefined, into: string): Promise<Packed> {
+export async function packFolder(
+  root: string,
+  one: Package,
+  workspace: Workspace | undefined,
+  into: string,
+): Promise<Packed> {
   const { manifest, folder } = asPacked(root, one, workspace)
   const tree = { path: folder, package: manifest, isProjectRoot: true, edgesOut: new Map() }
   const paths = (await packlist(tree as never)).sort()

@@ -1,0 +1,68 @@
+// What authors do without us.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { chromium } from 'playwright-core'
+import { packageManager } from '../src/host/tools.ts'
+import type { Registry } from '../src/releases/registry.ts'
+import { findBrowser } from '../src/smoke/browser/find.ts'
+import { HOST } from '../test/support/plugins.ts'
+import { node, seconds } from './measure.ts'
+
+export interface Bench {
+  registry: Registry
+  scratch: string
+  tarball: string
+}
+
+/** `dsh plugin add`, then one boot up to the ready line. `whileUp` is not counted. */
+export async function addAndBoot(
+  { registry, scratch, tarball }: Bench,
+  dsh: string,
+  { pnpm = 'pnpm@10' as 'pnpm@10' | 'pnpm@12', whileUp = async (_url: string) => {} } = {},
+) {
+  const { bin } = await packageManager(pnpm, registry)
+  const cwd = mkdtempSync(join(scratch, 'home-'))
+  const env = { DSH_HOME: join(cwd, '.dsh'), DSH_TELEMETRY_DISABLED: '1', PATH: bin + delimiter + process.env.PATH }
+  const start = performance.now()
+  await node([dsh, 'plugin', '--profile', 'web', 'add', tarball], { env, cwd })
+  const flags = ['--profile', 'web', '--host', '127.0.0.1', '--port', '0', '--no-open']
+  const host = spawn(process.execPath, [dsh, ...flags], {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'ignore'],
+  })
+  try {
+    const [line] = await once(host.stdout, 'data', { signal: AbortSignal.timeout(60_000) })
+    const elapsed = (performance.now() - start) / 1000
+    await whileUp(/http\S+/.exec(String(line))![0])
+    return elapsed
+  } finally {
+    host.kill('SIGKILL')
+  }
+}
+
+/** `npm install -g` with an empty cache, `dsh plugin add`, boot. It is given its pnpm for free. */
+export async function handRecipe(bench: Bench) {
+  const npm = await packageManager('npm', bench.registry)
+  const prefix = mkdtempSync(join(bench.scratch, 'global-'))
+  const flags = ['--global', '--ignore-scripts', '--prefix', prefix, '--cache', join(prefix, 'cache')]
+  const install = await seconds(() => node([...npm.args, 'install', ...flags, `@deepseek-ai/dsh@${HOST}`]))
+  const modules = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules')
+  return install + (await addAndBoot(bench, join(modules, '@deepseek-ai/dsh/lib/bin.js')))
+}
+
+/** The floor, then launching Chromium and waiting for the app to show. */
+export async function floorWithPage(bench: Bench, dsh: string) {
+  let page = 0
+  async function whileUp(url: string) {
+    const start = performance.now()
+    await using browser = await chromium.launch({ executablePath: findBrowser() })
+    const tab = await browser.newPage()
+    await tab.goto(url)
+    await tab.waitForSelector('[data-slot]', { state: 'attached' })
+    page = (performance.now() - start) / 1000
+  }
+  return (await addAndBoot(bench, dsh, { whileUp })) + page
+}

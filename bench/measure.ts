@@ -1,0 +1,34 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+
+export type Env = Record<string, string | undefined>
+
+/** Runs Node with these arguments, and fails unless it ends as expected: a quick wrong answer is no result. */
+export async function node(args: string[], { env = {} as Env, cwd = '.', exitCode = 0 } = {}) {
+  const child = spawn(process.execPath, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  })
+  let output = ''
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
+  const [code] = await once(child, 'close')
+  if (code !== exitCode) throw new Error(`node ${args.join(' ')} exited with ${code}:\n${output.slice(-3000)}`)
+}
+
+export async function seconds(work: () => Promise<unknown>) {
+  const start = performance.now()
+  await work()
+  return (performance.now() - start) / 1000
+}
+
+/** The median of each measurement. They take turns, so that a slow spell of the machine hits them alike. */
+export async function medians<Name extends string>(runs: number, measurements: Record<Name, () => Promise<number>>) {
+  const entries = Object.entries<() => Promise<number>>(measurements)
+  const samples = entries.map((): number[] => [])
+  for (let run = 0; run < runs; run++) {
+    for (const [index, [, measure]] of entries.entries()) samples[index]!.push(await measure())
+  }
+  const middle = samples.map((values) => values.sort((a, b) => a - b)[Math.floor(runs / 2)]!)
+  return Object.fromEntries(entries.map(([name], index) => [name, middle[index]])) as Record<Name, number>
+}
