@@ -56,9 +56,9 @@ function listSplice(source: string, list: Node, { add, drop, mark }: ListPatch):
   const start = nodes[0]?.offset ?? list.offset + 1
   const indent = source.slice(list.offset + 1, start)
   const gaps = nodes.slice(1).map((node, index) => source.slice(endOf(nodes[index] as Node), node.offset))
-  const gap = gaps.at(-1) ?? `,${indent || ' '}`
   const [lastKey, lastValue] = nodes.at(-1)?.children ?? []
   const colon = lastKey && lastValue ? source.slice(endOf(lastKey), lastValue.offset) : ': '
+  const gap = gaps.at(-1) ?? `,${indent || colon.slice(colon.indexOf(':') + 1)}`
   const dropped = new Set(drop)
   const entries = nodes
     .map((node, index) => ({

@@ -63,6 +63,8 @@ export interface Relock {
   folder: string
   /** The root of its workspace, or its own folder. */
   root: string
+  /** The package whose spec is edited. */
+  name: string
   /** How deep the edit goes: `engines.dsh`, a peer that a pin stands in for, or a spec that is installed. */
   depth: 'engines' | 'peer' | 'install'
   /** The host that its development install moves to. Absent when the locked host stays. */

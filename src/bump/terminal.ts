@@ -1,5 +1,7 @@
+import { posix } from 'node:path'
 import { styleText } from 'node:util'
 import { oneLine, plural, printable } from '../report/text.ts'
+import { LOCKFILES } from './lockfile/names.ts'
 import type { BumpPlan, BumpResult, FileChange } from './model.ts'
 
 type Colour = Parameters<typeof styleText>[0]
@@ -26,6 +28,8 @@ export function renderEdits({ edits }: BumpPlan): string[] {
 export async function renderDiff(changes: FileChange[]): Promise<string[]> {
   const { structuredPatch } = await import('diff')
   return changes.flatMap(({ path, before, after }) => {
+    // Generated, and often thousands of lines.
+    if (LOCKFILES.includes(posix.basename(path))) return [styleText('bold', `${oneLine(path)} changes to match.`), '']
     const { hunks } = structuredPatch(path, path, before ?? '', after, '', '', { context: 3 })
     const lines = hunks.flatMap((hunk) => [
       `@@ -${hunk.oldLines ? hunk.oldStart : 0},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,

@@ -21,6 +21,8 @@ const VERSIONS = {
   'pnpm@12': 'pnpm@12.31.0',
   npm: undefined,
 }
+/** pnpm 11 resolves with the same code as 10, and is the slowest to start. */
+const ENGINES = ['pnpm@10', 'pnpm@12'] as const
 const LATER = '0.2.2-alpha.3'
 const SCOPE = '@deepseek-ai/dsh-scope'
 const real = openRegistry(loadNpmConfig())
@@ -33,29 +35,30 @@ async function run(manager: PackageManagerName, args: string[], cwd: string, { u
   expect(code, `${manager}: ${output}`).toBe(0)
 }
 
-/** As in the real host, packages need each other as peers, with a caret. */
-function release(registry: RegistryStandIn, version: string, time: Date, cordis = '4.1.0', extra: string[] = []) {
+/** As in the real host, packages need each other as peers: with a caret in early releases, and exactly in later ones. */
+function release(registry: RegistryStandIn, version: string, time: Date, operator = '^') {
+  const [cordis, extra] = version === OLD ? ['4.0.1', ['invariants']] : ['4.1.0', []]
   registry.release(version, { packages: ['tools', 'settings', 'scope', ...extra], cordis, time })
-  const peerDependencies = { [CORDIS]: `^${cordis}`, [SCOPE]: `^${version}` }
+  const peerDependencies = { [CORDIS]: `^${cordis}`, [SCOPE]: operator + version }
   const dependencies = { shared: '^1.0.0', ...(version !== OLD && { newcomer: '^1.0.0' }) }
   registry.publish({ name: TOOLS, version, peerDependencies, dependencies }, {}, time)
   for (const name of extra) registry.publish({ name: `@deepseek-ai/dsh-${name}`, version, peerDependencies }, {}, time)
 }
 
 /** A repository locked on the old host. Then other packages move on, and two hosts come out. */
-async function lockedRepository(manager: PackageManagerName, files: Record<string, unknown>) {
+async function lockedRepository(manager: PackageManagerName, files: Record<string, unknown>, operator = '^') {
   const registry = await startRegistry()
   onTestFinished(registry.close)
   for (const name of ['unrelated', 'shared', 'newcomer']) registry.publish({ name, version: '1.0.0' }, {}, LONG_AGO)
   // pnpm 12 locks itself too, in a document of its own.
   for (const name of ['pnpm', '@pnpm/exe']) registry.publish({ name, version: '12.31.0' }, {}, LONG_AGO)
-  release(registry, OLD, LONG_AGO, '4.0.1', ['invariants'])
+  release(registry, OLD, LONG_AGO, operator)
   const root = folder(files)
   await run(manager, ['install', manager === 'npm' ? '--package-lock-only' : '--lockfile-only'], root, registry)
   for (const name of ['unrelated', 'shared']) registry.publish({ name, version: '1.1.0' }, {}, LONG_AGO)
   registry.publish({ name: 'newcomer', version: '1.1.0' }, {}, minutesAgo(5))
-  release(registry, NEW, minutesAgo(10))
-  release(registry, LATER, minutesAgo(1))
+  release(registry, NEW, minutesAgo(10), operator)
+  release(registry, LATER, minutesAgo(1), operator)
 
   const lockfile = manager === 'npm' ? 'package-lock.json' : 'pnpm-lock.yaml'
   return {
@@ -159,6 +162,59 @@ test.each(['pnpm@12', 'npm'] as const)('%s stays on the locked host when only cl
   await repository.installFrozen()
 })
 
+test("pnpm's patches, links, extensions and overrides in package.json survive", async () => {
+  const patch =
+    'diff --git a/added.js b/added.js\nnew file mode 100644\n--- /dev/null\n+++ b/added.js\n@@ -0,0 +1 @@\n+1\n'
+  const repository = await lockedRepository('pnpm@10', {
+    'package.json': {
+      ...typical,
+      dependencies: { local: 'link:local', copied: 'file:copied', renamed: 'npm:shared@^1.0.0' },
+      pnpm: {
+        overrides: { [SCOPE]: OLD, unrelated: '$unrelated' },
+        patchedDependencies: { 'unrelated@1.0.0': 'patches/unrelated.patch' },
+        packageExtensions: { unrelated: { dependencies: { shared: '*' } } },
+      },
+    },
+    '.npmrc': 'auto-install-peers=false',
+    'patches/unrelated.patch': patch,
+    'local/package.json': { name: 'local', version: '1.0.0' },
+    'copied/package.json': { name: 'copied', version: '1.0.0' },
+  })
+  expect((await repository.bump()).left).toEqual([])
+  expect(repository.locked().join()).not.toContain(OLD)
+  await repository.installFrozen()
+})
+
+test.each(ENGINES)(
+  'under %s, a plugin that builds against the old host keeps it while its neighbour moves',
+  async (manager) => {
+    const repository = await lockedRepository(
+      manager,
+      {
+        'package.json': { packageManager: VERSIONS[manager] },
+        'pnpm-workspace.yaml': 'packages: [a, b]',
+        'a/package.json': typical,
+        'b/package.json': {
+          ...typical,
+          name: 'b',
+          engines: { dsh: `${OLD} || 0.2.1-rc.3` },
+          peerDependencies: { [TOOLS]: OLD },
+        },
+      },
+      '',
+    )
+    expect((await repository.bump()).left).toMatchObject([{ file: 'b/package.json', reason: 'lower-pin' }])
+    const { importers } = parse(read(repository.root, 'pnpm-lock.yaml').split('\n---\n').at(-1)!)
+    const installedBy = (name: string) =>
+      Object.values<any>({ ...importers[name].dependencies, ...importers[name].devDependencies })
+        .map(({ version }) => version)
+        .join()
+    expect(installedBy('a')).not.toContain(OLD)
+    expect(installedBy('b')).not.toContain(NEW)
+    await repository.installFrozen()
+  },
+)
+
 test('replacing a peer that has no pin moves the lockfile', async () => {
   const repository = await lockedRepository('pnpm@12', {
     'package.json': plugin({ peerDependencies: { [TOOLS]: OLD } }),
@@ -183,7 +239,7 @@ describe('a pin on a removed package', () => {
     return { reasons: left.map(({ reason }: any) => reason), locked: repository.locked(), root: repository.root }
   }
 
-  test.each(PNPMS)('stays while %s moves the others', async (manager) => {
+  test.each(ENGINES)('stays while %s moves the others', async (manager) => {
     const { reasons, locked, root } = await bumped(manager)
     const { packages } = parse(read(root, 'pnpm-lock.yaml').split('\n---\n').at(-1)!)
     expect(packages[`${GONE}@${OLD}`].peerDependencies[SCOPE]).toBe(`^${OLD}`)

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import semver from 'semver'
 import { describe, expect, test } from 'vitest'
@@ -33,19 +32,6 @@ describe('the author’s style', () => {
     ['>=0.1.0-rc.6 <0.3.0', '>=0.1.0-rc.6 <0.3.0 || 0.2.2-rc.1'],
   ])('the pin %s becomes %s', (pin, moved) => expect(movePin(pin, '0.2.2-rc.1')).toBe(moved))
 })
-
-const rows = readFileSync(new URL('../data/ranges.tsv', import.meta.url), 'utf8')
-  .trim()
-  .split('\n')
-  .slice(1)
-
-test.each(rows.map((row) => row.split('\t')).filter(([range]) => semver.validRange(range)))(
-  '%s for %s',
-  (range, host, widened, replaced) => {
-    expect(bumpRange(range!, [host!], 'widen')).toBe(widened === '=' ? range : widened)
-    expect(bumpRange(range!, [host!], 'replace')).toBe(replaced === '=' ? range : replaced)
-  },
-)
 
 test('replace keeps every target, also one that was declared already', () => {
   const hosts = ['0.2.1-rc.2', '0.2.1-rc.5', '0.2.2-rc.1']

@@ -1,6 +1,7 @@
 import type { Files } from '../../plugin/files.ts'
 import type { Registry } from '../../releases/registry.ts'
 import type { BumpPlan } from '../model.ts'
+import { newlineOf } from '../splice.ts'
 
 /** One lockfile to bring up to date. */
 export interface LockJob {
@@ -42,8 +43,12 @@ export function refuseUnrelated(before: Map<string, string>, after: Map<string, 
   }
 }
 
-/** A text with the byte order mark and line ends of the one that it replaces. */
-export function savedLike(original: string, text: string): string {
-  const lines = original.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text
-  return (original.startsWith('\uFEFF') ? '\uFEFF' : '') + lines
+/** The new text, with the byte order mark and the line ends of the old. */
+export function lockfileChange({ file, text: before, hosts }: LockJob, text: string): Locked {
+  const mark = before.startsWith('\uFEFF') ? '\uFEFF' : ''
+  const after = mark + text.replaceAll('\n', newlineOf(before))
+  if (after === before) return { edits: [], changes: [] }
+  const to = hosts.length > 0 ? `dsh ${hosts.join(', ')}` : 'the new ranges'
+  const edit = { file, key: 'lockfile', from: '', to, why: 'A frozen install needs it to match.' }
+  return { edits: [edit], changes: [{ path: file, before, after }] }
 }

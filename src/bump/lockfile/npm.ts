@@ -4,7 +4,7 @@ import { registryFor } from '../../releases/npm-config.ts'
 import { HOST_PACKAGE } from '../../releases/versions.ts'
 import { parseJson } from '../edit-json.ts'
 import { readNpmrc } from '../npmrc.ts'
-import { type Locked, LockfileError, type LockJob, lockedVersions, refuseUnrelated, savedLike } from './job.ts'
+import { type Locked, LockfileError, type LockJob, lockedVersions, lockfileChange, refuseUnrelated } from './job.ts'
 import { offerFor } from './offer.ts'
 import { checkSpecs, cutDown, insidePath, pick, readProject } from './project-copy.ts'
 import { resolveInSandbox } from './sandbox.ts'
@@ -81,7 +81,7 @@ export async function relockNpm(job: LockJob): Promise<Locked> {
   const name = manifests.get('.')?.name ?? before.name
   const indent = /^[ \t]+(?=")/m.exec(job.text)?.[0] ?? ''
   const text = JSON.stringify({ ...after, name }, null, indent) + (job.text.endsWith('\n') ? '\n' : '')
-  return { edits: [], changes: [{ path: job.file, before: job.text, after: savedLike(job.text, text) }] }
+  return lockfileChange(job, text)
 }
 
 function parseLock(text: string): PackageLock {

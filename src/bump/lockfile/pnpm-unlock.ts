@@ -20,11 +20,11 @@ export function unlock(locked: PnpmLock, { arriving }: Offer, moving: Set<string
   for (const key of freed) delete snapshots[key]
   const remaining = new Set(Object.keys(snapshots).map(idOf))
   for (const id of Object.keys(packages)) if (!remaining.has(id)) delete packages[id]
-  for (const dependencies of Object.values(importers).flatMap((importer) =>
-    GROUPS.map((group) => importer[group] ?? {}),
-  )) {
-    for (const [alias, { version }] of Object.entries(dependencies))
-      if (freed.has(keyOf(alias, version))) delete dependencies[alias]
+  for (const [folder, importer] of Object.entries(importers)) {
+    const isFreed = (key: string): boolean => freed.has(key) || (moving.has(folder) && arriving.has(parseKey(key)[0]))
+    for (const [alias, { version }] of entriesOf(importer)) {
+      if (isFreed(keyOf(alias, version))) for (const group of GROUPS) delete importer[group]?.[alias]
+    }
   }
   for (const catalog of Object.values(catalogs)) for (const name of arriving.keys()) delete catalog[name]
   return { lock, relaxedPeers }

@@ -10,13 +10,18 @@ import type { Locked, LockedVersions, LockJob } from './job.ts'
 const KEY = 'minimumReleaseAgeExclude'
 const DEFAULT_MINUTES = 24 * 60
 
-/** A repository that names no pnpm version must install with any. */
-export function releaseAgeMinutes(settings: Record<string, unknown>, major = 11): number {
-  return Number(settings.minimumReleaseAge ?? (major > 10 ? DEFAULT_MINUTES : 0))
+/** Versions published after this are refused. A repository that names no pnpm version must install with any. */
+export function maturityDate(
+  settings: Record<string, unknown>,
+  major: number | undefined,
+  now: Date,
+): Date | undefined {
+  const minutes = Number(settings.minimumReleaseAge ?? (major !== undefined && major <= 10 ? 0 : DEFAULT_MINUTES))
+  return minutes > 0 ? new Date(now.getTime() - minutes * 60_000) : undefined
 }
 
 export async function excludeFromReleaseAge(
-  { files, folder, registry }: LockJob,
+  { files, folder, registry }: Pick<LockJob, 'files' | 'folder' | 'registry'>,
   settings: Record<string, unknown>,
   before: LockedVersions,
   after: LockedVersions,
