@@ -1,9 +1,9 @@
 // Commands for a plugin's users to paste. Names come from strangers, so only ones that no shell treats specially get in.
 import { HOST_PACKAGE } from '../releases/versions.ts'
+import { allowVersionCommand } from './plugin-commands.ts'
 import type { Standing } from './standing.ts'
 import type { HostStatus, PluginStatus } from './status.ts'
 
-const PLAIN_NAME = /^(@\w[\w.-]*\/)?\w[\w.-]*$/
 const PLAIN_VERSION = /^\d[\w.+-]*$/
 
 function allowVersion({ name, published }: PluginStatus, dsh: string, host: HostStatus): string | undefined {
@@ -11,8 +11,7 @@ function allowVersion({ name, published }: PluginStatus, dsh: string, host: Host
   // Admitting it would only trade a missing plugin for a failing one.
   if (tested.find(({ verdict }) => verdict !== 'inconclusive')?.verdict === 'broken') return undefined
   const version = published ?? tested[0]?.version ?? ''
-  if (!PLAIN_NAME.test(name) || !PLAIN_VERSION.test(version)) return undefined
-  return `dsh plugin --profile web allow-version ${name}@${version} --dsh-version ${dsh} --accept-risk`
+  return allowVersionCommand('web', `${name}@${version}`, dsh)
 }
 
 function returnToLastGoodHost({ installable }: HostStatus): string | undefined {

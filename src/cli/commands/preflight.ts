@@ -1,3 +1,23 @@
-export async function run(): Promise<number> {
-  throw new Error('preflight is not built yet')
+import { dshHome, findProfiles } from '../../preflight/home.ts'
+import { preflight } from '../../preflight/preflight.ts'
+import { renderPreflight } from '../../preflight/terminal.ts'
+import { loadNpmConfig } from '../../releases/npm-config.ts'
+import { openRegistry } from '../../releases/registry.ts'
+import { EXIT } from '../exit-codes.ts'
+import { showProgress } from '../progress.ts'
+
+interface Options {
+  dsh: string[]
+  profile?: string
+  smoke?: boolean
+  json?: boolean
+}
+
+export async function run({ dsh, profile, smoke, json }: Options): Promise<number> {
+  const profiles = findProfiles(dshHome(), profile)
+  const registry = openRegistry(loadNpmConfig())
+  const report = await preflight({ profiles, hosts: dsh, registry, smoke, onProgress: showProgress })
+  console.log(json ? JSON.stringify(report, null, 2) : renderPreflight(report))
+  if (report.results.some(({ disabled, verdict }) => disabled || verdict === 'broken')) return EXIT.failing
+  return report.results.some(({ verdict }) => verdict === 'inconclusive') ? EXIT.inconclusive : EXIT.fine
 }

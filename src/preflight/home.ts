@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { InputError, messageOf } from '../errors.ts'
+import { isRecord } from '../plugin/manifest.ts'
+import { didYouMean } from '../suggest.ts'
+
+export interface Profile {
+  name: string
+  folder: string
+  home: string
+}
+
+/** Where the host keeps its profiles, found as the host finds it. */
+export function dshHome(given: string | undefined = process.env.DSH_HOME): string {
+  return given?.trim() ? resolve(given.replace(/^~(?=$|[\\/])/, homedir())) : join(homedir(), '.dsh')
+}
+
+export function findProfiles(home: string, only?: string): Profile[] {
+  const parent = join(home, 'profiles')
+  const names = (existsSync(parent) ? readdirSync(parent).sort() : []).filter(
+    (name) => name !== 'node_modules' && existsSync(join(parent, name, 'package.json')),
+  )
+  if (names.length === 0)
+    throw new InputError(`${parent}: no dsh profile here. Set DSH_HOME if dsh keeps them elsewhere.`)
+  if (only !== undefined && !names.includes(only)) {
+    throw new InputError(
+      `${parent}: no profile "${only}".${didYouMean(only, names) || ` There is: ${names.join(', ')}.`}`,
+    )
+  }
+  return (only === undefined ? names : [only]).map((name) => ({ name, home, folder: join(parent, name) }))
+}
+
+/** `name@version`, to the hosts that it is allowed on. As in the host, a damaged file grants nothing. */
+export function readExemptions({ folder }: Profile, warn: (message: string) => void): Map<string, unknown[]> {
+  const file = join(folder, 'compatibility.json')
+  if (!existsSync(file)) return new Map()
+  try {
+    // The host does not skip a byte order mark, so a file with one is damaged.
+    const value: unknown = JSON.parse(readFileSync(file, 'utf8'))
+    if (!isRecord(value)) throw new Error('it must hold an object')
+    return new Map(Object.entries(value).filter((entry): entry is [string, unknown[]] => Array.isArray(entry[1])))
+  } catch (error) {
+    warn(`${file} is damaged, so dsh grants no exemption from it: ${messageOf(error).replaceAll('\uFEFF', '<BOM>')}.`)
+    return new Map()
+  }
+}

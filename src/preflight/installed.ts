@@ -1,0 +1,118 @@
+// The plugins of a profile: its bundles, and every package that one of its rows names. Nothing here writes.
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { InputError } from '../errors.ts'
+import { type Manifest, valueAt } from '../plugin/manifest.ts'
+import { isPackageName } from '../releases/registry.ts'
+import { HOST_SCOPE, isLockstepName } from '../releases/versions.ts'
+import { installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../smoke/bundle.ts'
+import type { Profile } from './home.ts'
+import { activeRows, type Layer, type Row } from './rows.ts'
+
+const USER_PATCH = 'cordis.patch.yml'
+/** These come with the host, which prefers its own copy to one in the profile. */
+const BUILT_IN_BUNDLE = /^@deepseek-ai\/dsh-(base|web-app|headless)$/
+
+export interface Installed {
+  name: string
+  version: string
+  published: Manifest
+  folder: string
+  isBundle: boolean
+  /** False for a linked, packed or git copy, which may have nothing to do with the registry's package of that name. */
+  isFromRegistry: boolean
+  /** The rows that go when it is disabled: those that name it, and those that it inserts. */
+  rows: Row[]
+}
+
+type Warn = (message: string) => void
+
+export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
+  const manifest = installedManifest(profile.folder)
+  const plugins = new Map<string, Installed>()
+  function pluginAt(folder: string): Installed {
+    const published = plugins.get(folder)?.published ?? installedManifest(folder) ?? {}
+    const { name = basename(folder), version = '0.0.0' } = published
+    const spec = String(valueAt(manifest?.dependencies, name) ?? '')
+    const isFromRegistry = !/[:/\\]|\.tgz$/.test(spec) && folder.split(/[\\/]/).includes('node_modules')
+    const plugin = plugins.get(folder) ?? {
+      name,
+      version,
+      published,
+      folder,
+      isBundle: false,
+      isFromRegistry,
+      rows: [],
+    }
+    plugins.set(folder, plugin)
+    return plugin
+  }
+
+  const names = [valueAt(manifest, 'dsh', 'profile', 'bundles') ?? []].flat().map(String)
+  const bundleLayers = [...new Set(names)].flatMap((name) => {
+    const folder = BUILT_IN_BUNDLE.test(name) ? undefined : findPackage(name, [profile.folder])
+    if (!folder && !isLockstepName(name)) warn(`The bundle ${name} is not installed, so it was not checked.`)
+    return folder ? layersOf(Object.assign(pluginAt(folder), { isBundle: true }), warn) : []
+  })
+  const userLayers = [profile.folder, profile.home]
+    .filter((base) => existsSync(join(base, USER_PATCH)))
+    .map((base) => ({ base, patches: readPatches(join(base, USER_PATCH)) }))
+  for (const row of activeRows([...bundleLayers, ...userLayers])) {
+    const folder = folderOf(row, profile)
+    if (!folder && !/^(cordis:|@deepseek-ai\/)/.test(row.module)) {
+      warn(`The row "${row.label}" names ${row.module}, which is not installed, so it was not checked.`)
+    }
+    const owners = new Set([row.bundle, folder === realpathSync(profile.folder) ? undefined : folder])
+    for (const owner of owners) if (owner) pluginAt(owner).rows.push(row)
+  }
+  return [...plugins.values()].filter((plugin) => !isSwitchedOff(plugin, bundleLayers))
+}
+
+function layersOf({ name, published, folder }: Installed, warn: Warn): Layer[] {
+  try {
+    const files = patchFilesOf(published).map((path) => join(folder, path))
+    return files.map((file) => ({ base: dirname(file), bundle: folder, patches: readPatches(file) }))
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error
+    warn(`The rows of ${name} are unknown. ${error.message}`)
+    return []
+  }
+}
+
+/** A bundle that only inserts rows, all of which the user has switched off, has nothing left to lose. */
+function isSwitchedOff({ folder, rows }: Installed, layers: Layer[]): boolean {
+  if (rows.length > 0) return false
+  const plan = planOf(layers.filter(({ bundle }) => bundle === folder).flatMap(({ patches }) => patches))
+  return plan.rows.length > 0 && plan.patched.length === 0
+}
+
+/** A row that is named by a path is judged by the nearest package.json above it. */
+function folderOf({ module, base, bundle }: Row, profile: Profile): string | undefined {
+  const path = module.startsWith('file:') ? fileURLToPath(module) : module
+  if (!path.startsWith('.') && !isAbsolute(path)) return findPackage(packageOf(path), [profile.folder, bundle ?? base])
+  const file = [base, profile.folder].map((from) => resolve(from, path)).find(existsSync)
+  return file && ancestorsOf(realpathSync(file)).find((folder) => existsSync(join(folder, 'package.json')))
+}
+
+/** Node's own search. Above the profile, the host's packages are links into the host that is about to be replaced. */
+function findPackage(name: string, starts: string[]): string | undefined {
+  if (!isPackageName(name)) return undefined
+  const folders = name.startsWith(HOST_SCOPE) ? starts.slice(0, 1) : starts.flatMap(ancestorsOf)
+  const found = folders
+    .map((folder) => join(folder, 'node_modules', name))
+    .find((folder) => existsSync(join(folder, 'package.json')))
+  return found && realpathSync(found)
+}
+
+function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))]
+}
+
+/** Copies of the host's packages that some plugin brought into the profile. They shadow the host's own. */
+export function shadowingCopies({ folder }: Profile, plugins: Installed[]): Manifest[] {
+  const scope = join(folder, 'node_modules', HOST_SCOPE)
+  const names = (existsSync(scope) ? readdirSync(scope) : []).filter((name) => isLockstepName(HOST_SCOPE + name))
+  const copies = names.map((name) => installedManifest(join(scope, name))).filter((copy) => copy !== undefined)
+  return copies.filter(({ name }) => !plugins.some((plugin) => plugin.name === name))
+}
