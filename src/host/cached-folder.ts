@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { cachePath } from '../cache.ts'
 import { scratchFolder } from './cleanup.ts'
 
+const ABANDONED_AFTER_MS = 24 * 3600_000
 const building = new Map<string, Promise<void>>()
 
 /**
@@ -18,6 +19,7 @@ export async function cachedFolder(folder: string, fill: (staging: string) => Pr
 
 async function build(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {
   using scratch = scratchFolder(cachePath('staging'))
+  removeAbandoned(cachePath('staging'))
   const staging = join(scratch.path, 'content')
   mkdirSync(staging)
   await fill(staging)
@@ -26,5 +28,12 @@ async function build(folder: string, fill: (staging: string) => Promise<void>): 
     renameSync(staging, folder)
   } catch (error) {
     if (!existsSync(folder)) throw error
+  }
+}
+
+function removeAbandoned(parent: string): void {
+  for (const folder of readdirSync(parent).map((name) => join(parent, name))) {
+    const changedAt = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()
+    if (Date.now() - changedAt > ABANDONED_AFTER_MS) rmSync(folder, { recursive: true, force: true })
   }
 }

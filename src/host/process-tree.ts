@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 
 export interface ProcessTree {
   pid: number
+  hasExited: boolean
   /** A `NAME=value` in the root's environment, which its descendants inherit. */
   mark: string
   /** A throwaway folder: whatever works in it belongs to this tree. */
@@ -19,7 +20,8 @@ interface Running {
 /** Synchronous, so that it can run while this process exits. */
 export function killTree(tree: ProcessTree): void {
   if (process.platform === 'win32') {
-    spawnSync('taskkill', ['/pid', String(tree.pid), '/t', '/f'], { windowsHide: true })
+    // Windows finds a tree only from a living root, and soon gives a dead one's pid to another process.
+    if (!tree.hasExited) spawnSync('taskkill', ['/pid', String(tree.pid), '/t', '/f'], { windowsHide: true })
     return
   }
   // Stopped, the group cannot fork while we look for its descendants.

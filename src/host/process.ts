@@ -55,10 +55,14 @@ export function startChild({ command, args, cwd, env, shell, stdio, ownsCwd, onO
   for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', keep)
 
   const { pid } = child
-  const kill = undoAtExit(() => pid && killTree({ pid, mark: `${MARK}=${id}`, folder: ownsCwd ? cwd : undefined }))
+  let hasExited = false
+  const kill = undoAtExit(
+    () => pid && killTree({ pid, hasExited, mark: `${MARK}=${id}`, folder: ownsCwd ? cwd : undefined }),
+  )
   const exited = new Promise<Exit>((resolve) => {
     child.on('error', (error) => keep(`${error.message}\n`))
     child.on('exit', () => {
+      hasExited = true
       kill()
       // A survivor that holds the pipes open must not hold us up.
       setTimeout(() => child.stdio.map((stream) => stream?.destroy()), 500).unref()

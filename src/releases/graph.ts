@@ -65,9 +65,11 @@ export async function resolveGraph(registry: Registry, host: string, options: Gr
     if (nodes.has(id)) return nodes.get(id)
     const node: GraphNode = { manifest, edges: [] }
     nodes.set(id, node)
-    options.onPackage?.(manifest)
+    if (missing.size === 0) options.onPackage?.(manifest)
     const edges = dependenciesOf(manifest)
       .filter(options.follows)
+      // Once the release is known not to be whole, only what else the host lacks is of interest.
+      .filter(({ name }) => missing.size === 0 || name.startsWith(HOST_SCOPE))
       .map(async (next) => {
         const target = await visit(next, manifest.name)
         return target ? [{ ...next, node: target }] : []

@@ -145,6 +145,10 @@ export const CATALOG = {
     'The plugin has a browser half, and no Chrome, Chromium or Edge could be started.',
     'Install one (`apt-get install chromium`), name it in `CHROME_PATH`, or set `browser: false`.',
   ),
+  'port-in-use': removable(
+    'The plugin listens on a fixed port, and another program has it.',
+    'Stop that program, which may be your own dsh, or choose another port through `patch` or `env`.',
+  ),
   'other-platform': removable(
     'The plugin is not meant for this operating system.',
     'Run the check on one that it lists.',
@@ -185,6 +189,10 @@ export const CATALOG = {
   'slot-never-appears': warning(
     'The plugin waits for a slot that this host does not declare, so that part is never shown.',
     'Use the slot that replaced it.',
+  ),
+  'listener-failed': warning(
+    'An event listener throws. The host only logs it, so what the listener does is missing.',
+    'Fix the listener.',
   ),
   'page-error': warning('The browser half throws, though it loads and its slots render.', 'Handle the error.'),
   'mcp-no-tools': warning(

@@ -3,7 +3,7 @@ import type { StageName } from '../report/schema.ts'
 import { attempt } from './attempt.ts'
 import { type Control, control } from './controls.ts'
 import { isSame, kindOf, type Notes, type Observation } from './notes.ts'
-import { BOOT_LIMIT_MS } from './stages/boot.ts'
+import { STEP_LIMIT_MS } from './stages/stage.ts'
 import type { Trial } from './trial.ts'
 
 /** How many packages of one bundle we let through the gate, one refusal at a time. */
@@ -41,6 +41,8 @@ async function admittedAttempt(trial: Trial): Promise<Notes> {
 /** Runs a trial. Every error left in the answer is the plugin's. */
 export async function tryFairly(trial: Trial): Promise<Notes> {
   const first = await admittedAttempt(trial)
+  // The port may be held by this very plugin, on another host.
+  if (has(first, 'port-in-use') && !trial.runsAlone) return tryFairly({ ...trial, runsAlone: true })
   const [error] = errorsOf(first)
   if (!error) return first
 
@@ -56,6 +58,7 @@ export async function tryFairly(trial: Trial): Promise<Notes> {
     admittedAttempt({ ...trial, allowsScripts, isPatient: has(first, 'host-crashed') }),
     bare,
   ])
+  if (has(second, 'port-in-use') && !trial.runsAlone) return tryFairly({ ...trial, runsAlone: true })
   for (const entry of first.turnedAway) second.turnedAway.set(...entry)
   const needsPage = errorsOf(second).some(({ stage }) => stage === 'browser')
   if (errorsOf(second).length > 0)
@@ -73,7 +76,7 @@ async function excuse(notes: Notes, bare: Control, trial: Trial): Promise<void> 
   const fatal = failures.find(({ stage }) => stage === 'install' || stage === 'boot')
   const failureAt = (stage: StageName): Observation | undefined =>
     fatal ?? failures.find((failure) => failure.stage === stage)
-  const isSlow = has(notes, 'hang') && bare.bootMs > BOOT_LIMIT_MS / 2
+  const isSlow = has(notes, 'hang') && bare.bootMs > STEP_LIMIT_MS / 2
   for (const error of errorsOf(notes)) {
     const failure = failureAt(error.stage)
     const isShared = error.isForeign && bare.observations.some((seen) => isSame(seen, error))

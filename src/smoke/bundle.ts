@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { InputError } from '../errors.ts'
 import { isRecord, type Manifest, parseManifest, valueAt } from '../plugin/manifest.ts'
 import { parseYaml } from '../plugin/yaml.ts'
+import type { Row } from './probe/protocol.ts'
 
 export interface ExpectedRow {
   id?: string
@@ -49,6 +50,15 @@ export function planOf(patches: Record<string, unknown>[]): BundlePlan {
   const rows = patches.flatMap(({ id, insert }) => rowsIn(insert, id !== undefined && switched.has(id)))
   const patched = patches.filter(({ id, insert }) => id && !insert).map(({ id }) => String(id))
   return { rows, patched: patched.filter((id) => !rows.some((row) => row.id === id)) }
+}
+
+export function isRow(expected: ExpectedRow, row: Row): boolean {
+  return expected.id === undefined ? row.name === expected.name : row.id === expected.id
+}
+
+/** Whether a row of the running host is one that the bundle inserted. */
+export function isExpected({ rows }: BundlePlan, row: Row): boolean {
+  return rows.some((expected) => isRow(expected, row))
 }
 
 /** `@scope/name` of a row's `@scope/name/subpath`. */

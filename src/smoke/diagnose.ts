@@ -10,6 +10,7 @@ const CAUSES: [RegExp, FindingCode][] = [
   [/Cannot find package|Cannot find module '(?![./]|\w:|node_modules)/, 'missing-package'],
   [/Cannot find module|client bundle not found/, 'missing-file'],
   [/waiting for services?:/, 'missing-service'],
+  [/EADDRINUSE/, 'port-in-use'],
   [/invalid config/i, 'invalid-config'],
   [/reading 'prepare'/, 'shadowed-host'],
   [/\bslot "[^"]+" (requires|is not declared|already has)/, 'slot-refused'],

@@ -24,7 +24,7 @@ export class Notes {
   readonly turnedAway = new Map<string, Record<string, string>>()
   readonly #folders: string[]
 
-  /** `folders` differ from run to run, and are taken out of every message. */
+  /** `folders`, ports and ids differ from run to run, and are taken out so that messages can be compared. */
   constructor(folders: string[] = []) {
     this.#folders = folders
   }
@@ -65,7 +65,9 @@ export class Notes {
 
   #tidy(text: string): string {
     const local = this.#folders.reduce((rest, folder) => rest.replaceAll(folder, ''), text)
-    return local.replace(/http:\/\/127\.0\.0\.1:\d+(?=\/(plugins|assets)\/)/g, '')
+    return local
+      .replace(/http:\/\/127\.0\.0\.1:\d+(?=\/(plugins|assets)\/)/g, '')
+      .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, '…')
   }
 }
 

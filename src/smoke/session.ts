@@ -23,7 +23,7 @@ export interface Session extends Disposable {
   /** Rejects with the probe's own error, or with HostExited. */
   ask<Call extends keyof ProbeCalls>(call: Call): ReturnType<ProbeCalls[Call]>
   /** The address on the ready line, token and all. Undefined for a profile that serves no page. */
-  url: Promise<string | undefined>
+  url: Promise<string> | undefined
   /** Rejects with HostExited when the host ends. */
   exited: Promise<never>
   output(): string
@@ -84,7 +84,7 @@ export async function startSession(sandbox: Sandbox, { bundles, patch, env }: Se
   }
   return {
     ask: ask as Session['ask'],
-    url: servesPage ? ready.promise : Promise.resolve(undefined),
+    url: servesPage ? ready.promise : undefined,
     exited,
     output: child.output,
     [Symbol.dispose]() {

@@ -22,6 +22,8 @@ export interface Trial {
   allowsScripts?: boolean
   /** Leave the booted host alone for a while, so that a crash there is not put down to a later stage. */
   isPatient?: boolean
+  /** No other attempt runs meanwhile, since the plugin listens on a fixed port. */
+  runsAlone?: boolean
   /** Only boot and take the turn, with the tools behind `run_code`. */
   isCodeMode?: boolean
 }

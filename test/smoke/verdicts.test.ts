@@ -1,14 +1,24 @@
 // Plugins that a simpler check would call broken though they work, or pass though they do not.
 import { randomUUID } from 'node:crypto'
+import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { listenOnLoopback } from '../../src/smoke/loopback.ts'
 import { checkSketches, HOST, outcome, type Sketch, toolSource } from '../support/plugins.ts'
+import { freePort } from '../support/postgres.ts'
 
 const inSlot = (slot: string, options: string, component: string) =>
   `ctx.slots.inject('${slot}', () => ctx.slots.register({ name: '${slot}', ${options} }, ${component}))`
 const CRASH = "() => { throw new Error('no such icon') }"
 const marker = JSON.stringify(join(tmpdir(), `lockstep-flaky-${randomUUID()}`))
+
+const taken = await listenOnLoopback(createServer())
+afterAll(taken.close)
+const shared = await freePort()
+const listensOn = (port: number) => `import { once } from 'node:events'
+  import { createServer } from 'node:net'
+  export const apply = async () => void (await once(createServer().listen(${port}, '127.0.0.1'), 'listening'))`
 
 const cases: Record<string, [Sketch, string]> = {
   'settings-page-crash': [
@@ -82,6 +92,20 @@ const cases: Record<string, [Sketch, string]> = {
     { manifest: { dsh: { bundle: { patch: './cordis.patch.yml', platforms: ['aix'] } } } },
     'inconclusive install/other-platform',
   ],
+  'slow-child-throws': [
+    {
+      index:
+        "export const apply = (ctx) => void ctx.plugin(async () => { await new Promise((done) => setTimeout(done, 1200)); throw new Error('late') })",
+    },
+    'broken boot/child-failed',
+  ],
+  'listener-swallowed': [
+    { index: "export const apply = (ctx) => void ctx.on('session/event', (session) => session.gone.length)" },
+    'compatible turn/listener-failed',
+  ],
+  'same-port': [{ index: listensOn(shared) }, 'compatible'],
+  'same-port-too': [{ index: listensOn(shared) }, 'compatible'],
+  'port-taken': [{ index: listensOn(taken.port) }, 'inconclusive boot/port-in-use'],
   flaky: [
     {
       index: `import { existsSync, rmSync, writeFileSync } from 'node:fs'

@@ -9,25 +9,27 @@ export interface ProbeConfig {
   port: number
 }
 
-export interface RowState {
+export interface Row {
   id: string
+  /** The module that it loads. */
   name: string
+}
+
+export interface RowState extends Row {
   state: 'active' | 'disabled' | 'loading' | 'pending' | 'failed'
   /** The error, or the services that it waits for. */
   detail?: string
   mcpServer?: string
 }
 
-export interface FailedFiber {
-  /** The id and module name of the row that started it. */
-  row?: string
-  owner?: string
-  error: string
-}
-
 export interface TreeState {
   rows: RowState[]
-  children: FailedFiber[]
+  /** The child fibers that failed, each under the row that started it. */
+  children: (Row & { error: string })[]
+  /** The rows with a child that is still loading. */
+  starting: Row[]
+  /** Errors of event listeners that the host caught and only logged. */
+  swallowed: string[]
 }
 
 export interface ToolRendering {

@@ -1,85 +1,109 @@
-// `boot`: every row that the bundle should insert is active, and no child has failed.
-
-import type { StageName } from '../../report/schema.ts'
-import type { BundlePlan, ExpectedRow } from '../bundle.ts'
+// `boot`: every row that the bundle should insert is active, no child has failed, and the host stays up.
+import { existsSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { isExpected, isRow } from '../bundle.ts'
 import { within } from '../deadline.ts'
-import { diagnose, fatalError, turnedAway, unwrap } from '../diagnose.ts'
-import type { Notes } from '../notes.ts'
+import { diagnose, turnedAway, unwrap } from '../diagnose.ts'
 import { PROBE_ROW, type RowState, type TreeState } from '../probe/protocol.ts'
-import type { HostExited, Session } from '../session.ts'
+import { compileCacheOf } from '../sandbox.ts'
+import { type Run, SETTLE_MS, STEP_LIMIT_MS, stage, stayUp } from './stage.ts'
 
-export const BOOT_LIMIT_MS = 20_000
-/** How long the host must stay up after it has booted. */
-export const SETTLE_MS = 250
+const PATIENT_MS = 1000
+/** A plugin can turn the ready line off, and a later host may word it anew. */
+const READY_LINE_LIMIT_MS = 3000
+/** A child that is still starting by then is taken for one that runs for ever. */
+const CHILD_LIMIT_MS = 2000
+
+export interface Booted {
+  ownRows: RowState[]
+  /** From the ready line, token and all. */
+  url: string | undefined
+  at: number
+}
 
 /** The ready line alone means nothing: hosts print it and then die, or print it with the plugin dead. */
-export async function boot(session: Session): Promise<{ tree: TreeState; url: string | undefined }> {
-  const booted = Promise.all([session.ask('settled'), session.url])
-  const [tree, url] = await within(BOOT_LIMIT_MS, Promise.race([booted, session.exited]))
-  return { tree, url }
-}
-
-function isRow(expected: ExpectedRow, row: RowState): boolean {
-  return expected.id === undefined ? row.name === expected.name : row.id === expected.id
-}
-
-export function judgeRows({ rows }: TreeState, plan: BundlePlan, output: string, notes: Notes): void {
-  const refused = turnedAway(output)
-  for (const [id, unmet] of refused) notes.turnedAway.set(id, unmet)
-  const absent = plan.rows.filter((expected) => {
-    const state = rows.find((row) => isRow(expected, row))?.state
-    return (state === undefined || state === 'disabled') && !expected.isSwitched
+export async function bootStage(run: Run): Promise<Booted | undefined> {
+  const { session, installed, trial, notes } = run
+  const booted = await stage(run, 'boot', async () => {
+    const tree = await within(STEP_LIMIT_MS, session.ask('settled'))
+    const url = session.url && (await Promise.race([session.url, stayUp(session, READY_LINE_LIMIT_MS)]))
+    const at = performance.now()
+    // A host that is about to refuse the tree says why better than its half-torn rows do.
+    const isUnwell = tree.rows.some(({ state }) => state === 'failed' || state === 'pending')
+    if (isUnwell || trial.isPatient) await stayUp(session, trial.isPatient ? PATIENT_MS : SETTLE_MS)
+    judgeTree(tree, run)
+    return { ownRows: tree.rows.filter((row) => isExpected(installed, row)), url, at }
   })
-  if (absent.length > 0) {
-    const reason = /^dsh: (skipping profile bundle|disabling profile plugin) .*/m.exec(output)?.[0]
-    const message =
-      reason ?? `The host has no active row ${absent.map(({ id, name }) => `"${id ?? name}"`).join(', ')}.`
-    notes.add('boot', refused.length > 0 ? 'not-admitted' : 'row-missing', message)
-  }
+  return notes.stopsAt('boot') ? undefined : booted
+}
+
+/** The rest of `boot`, once the other stages are done. They have used up most of the time that the host must stay up. */
+export async function lastLook(run: Run, { at }: Booted): Promise<void> {
+  const { session, installed, notes } = run
+  const look = (): Promise<TreeState> => within(STEP_LIMIT_MS, session.ask('tree'))
+  await stage(run, 'boot', async () => {
+    await Promise.all([stayUp(session, Math.max(0, at + SETTLE_MS - performance.now())), saveCompileCache(run)])
+    let tree = await look()
+    while (tree.starting.some((row) => isExpected(installed, row)) && performance.now() < at + CHILD_LIMIT_MS) {
+      await stayUp(session, 25)
+      tree = await look()
+    }
+    judgeTree(tree, run)
+    for (const message of tree.swallowed) notes.add('turn', 'listener-failed', message)
+  })
+}
+
+function judgeTree({ rows, children }: TreeState, run: Run): void {
+  const { installed, session, notes } = run
+  judgeAbsentRows(rows, run)
   for (const row of rows) {
-    const isOwn = plan.rows.some((expected) => isRow(expected, row))
-    if (row.state === 'disabled' && isOwn) notes.gap(`The row "${row.id}" is disabled here, so its code did not run.`)
+    const isOwn = isExpected(installed, row)
+    if (row.state === 'disabled' && isOwn) notes.gap(`The row "${row.id}", which is disabled here.`)
     if (row.state === 'active' || row.state === 'disabled' || row.id === PROBE_ROW) continue
     // A row of the host's may still be starting; one that failed or is stuck may be the plugin's doing.
     if (row.state === 'loading' && !isOwn) continue
-    const detail = row.detail ?? warningAbout(row, output) ?? `its state is "${row.state}"`
+    const detail = row.detail ?? warningAbout(row, session.output()) ?? `its state is "${row.state}"`
     notes.add('boot', diagnose(detail, 'load-failed'), `${row.name}: ${unwrap(detail)}`, { isForeign: !isOwn })
   }
-  for (const id of plan.patched) {
-    if (!rows.some((row) => row.id === id))
-      notes.add('boot', 'patched-row-gone', `The host has no row "${id}" to patch.`)
+  for (const child of children) {
+    notes.add('boot', diagnose(child.error, 'child-failed'), `${child.name}: ${child.error}`, {
+      isForeign: !isExpected(installed, child),
+    })
   }
+}
+
+/** A bundle that the host skips leaves no trace, and a row that its gate stops looks merely disabled. */
+function judgeAbsentRows(rows: RowState[], { installed, session, notes }: Run): void {
+  for (const id of installed.patched.filter((patched) => !rows.some((row) => row.id === patched))) {
+    notes.add('boot', 'patched-row-gone', `The host has no row "${id}" to patch.`)
+  }
+  const absent = installed.rows.filter(
+    (expected) => !expected.isSwitched && !rows.some((row) => isRow(expected, row) && row.state !== 'disabled'),
+  )
+  if (absent.length === 0) return
+  const refused = turnedAway(session.output())
+  for (const [id, unmet] of refused) notes.turnedAway.set(id, unmet)
+  const reason = /dsh: (skipping profile bundle|disabling profile plugin) .*/.exec(session.output())?.[0]
+  const names = absent.map(({ id, name }) => `"${id ?? name}"`).join(', ')
+  notes.add(
+    'boot',
+    refused.length > 0 ? 'not-admitted' : 'row-missing',
+    reason ?? `The host has no active row ${names}.`,
+  )
 }
 
 /** A row whose import failed has no fiber to ask. Later hosts print why, and carry on. */
 function warningAbout({ id, name }: RowState, output: string): string | undefined {
-  const start = output.lastIndexOf(`${id} (${name}): `)
-  return start < 0 ? undefined : output.slice(start + `${id} (${name}): `.length).split('\n', 1)[0]
+  const label = `${id} (${name}): `
+  const start = output.lastIndexOf(label)
+  return start < 0 ? undefined : output.slice(start + label.length).split('\n', 1)[0]
 }
 
-export function judgeChildren(
-  { children }: TreeState,
-  isOwn: (child: TreeState['children'][0]) => boolean,
-  stage: StageName,
-  notes: Notes,
-): void {
-  for (const child of children) {
-    notes.add(stage, 'child-failed', `${child.owner ?? 'A child plugin'}: ${child.error}`, { isForeign: !isOwn(child) })
-  }
-}
-
-export function noteCrash(exit: HostExited, output: string, stage: StageName, notes: Notes): void {
-  const fatal = fatalError(output)
-  if (!fatal) return notes.add(stage, 'host-crashed', exit.message, { log: output.slice(-1500) })
-  notes.add(stage, diagnose(fatal.message, fatal.isRefusal ? 'load-failed' : 'host-crashed'), fatal.message, {
-    log: fatal.log,
-  })
-}
-
-/** Names the rows that are still loading, when the host can still answer. */
-export async function noteHang(session: Session, stage: StageName, limit: string, notes: Notes): Promise<void> {
-  const tree = await within(500, session.ask('tree')).catch(() => undefined)
-  const loading = tree?.rows.filter(({ state, name }) => state === 'loading' && !name.startsWith('cordis:')) ?? []
-  const culprits = loading.length > 0 ? ` Still loading: ${loading.map(({ name }) => name).join(', ')}.` : ''
-  notes.add(stage, 'hang', `The host gave ${limit}.${culprits}`)
+/** We end the host outright, which skips Node's own saving of the cache. Once for each host is enough. */
+async function saveCompileCache({ trial: { runtime }, session }: Run): Promise<void> {
+  const folder = compileCacheOf(runtime.host)
+  const marker = join(folder, `saved-${runtime.node.version}`)
+  if (existsSync(marker) || !existsSync(folder)) return
+  writeFileSync(marker, '')
+  await within(STEP_LIMIT_MS, session.ask('saveCompileCache'))
 }

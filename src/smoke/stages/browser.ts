@@ -1,34 +1,55 @@
 // `browser`: the page loads, the plugin's half activates, and no slot of its crashes.
+import { cachePath } from '../../cache.ts'
 import type { Sights } from '../browser/page-tour.ts'
-import type { Visit } from '../browser/visit.ts'
+import { prepareVisit, type Visit } from '../browser/visit.ts'
 import { diagnose, unwrap } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
-import { judgeChildren } from './boot.ts'
+import type { Booted } from './boot.ts'
+import { type Run, stage } from './stage.ts'
 
-export interface Itinerary {
-  url: string
-  /** The packages whose browser halves are under test. */
-  owners: string[]
-  /** Resolves when the turn is over, with its session if there is one. */
-  sessionId: Promise<string | undefined>
-  screenshotFile: string
+export interface BrowserStage extends Disposable {
+  /** `sessionId` resolves when the turn is over. */
+  browse(booted: Booted, sessionId: Promise<string | undefined>): Promise<void>
 }
 
-export async function browse(visit: Visit, itinerary: Itinerary, notes: Notes): Promise<void> {
-  const { url, owners } = itinerary
-  await visit.open(url)
-  const failure = await visit.tour('load')
-  if (failure) judgeFailurePage(failure, visit, notes)
-  else {
-    const isSettingsOpened = await visit.tour('openSettings', owners)
-    const sessionId = await itinerary.sessionId
-    const isSessionOpened = sessionId !== undefined && (await visit.tour('openSession', sessionId, owners))
-    if (!isSettingsOpened) notes.gap('The Settings dialog, which did not open.')
-    if (!isSessionOpened) notes.gap('The page of a session, which did not open.')
-    judgeSights(await visit.tour('sights'), visit, owners, notes)
+/** Readies a page while the host boots. Undefined when the stage does not apply. */
+export function prepareBrowserStage(run: Run): BrowserStage | undefined {
+  const { trial, installed, session, notes } = run
+  if (trial.isCodeMode || (trial.plugin && installed.browserHalves.length === 0)) return undefined
+  if (!trial.browser || !session.url) {
+    const reason = trial.browser ? `the profile "${trial.profile}" serves no page` : 'of `browser: false`'
+    return void notes.gap(`The browser half, because ${reason}.`)
   }
-  const first = notes.observations.find(({ stage, severity }) => stage === 'browser' && severity === 'error')
-  if (first) first.screenshot = await visit.screenshot(itinerary.screenshotFile)
+  const visit = trial.browser().then(prepareVisit)
+  const opened = visit.catch(() => undefined)
+  return {
+    async browse({ url, ownRows }, sessionId) {
+      if (!url) return notes.add('browser', 'stage-unsupported', 'The host did not print the address of its page.')
+      // After a crash, the turn goes first, so that the page is not blamed for it.
+      if (trial.isPatient) await sessionId
+      const isDisabled = (owner: string): boolean => ownRows.find(({ name }) => name === owner)?.state === 'disabled'
+      const owners = installed.browserHalves.filter((owner) => !isDisabled(owner))
+      await stage(run, 'browser', async () => {
+        await (await visit).open(url)
+        await tour(await visit, owners, sessionId, notes)
+      })
+      const failure = notes.observations.find((seen) => seen.stage === 'browser' && seen.severity === 'error')
+      const label = `${trial.plugin?.name ?? 'bare'}-${trial.runtime.host.version}`.replace(/[^\w.-]/g, '_')
+      if (failure) failure.screenshot = await (await opened)?.screenshot(cachePath('screenshots', `${label}.png`))
+    },
+    [Symbol.dispose]: () => void opened.then((page) => page?.[Symbol.dispose]()),
+  }
+}
+
+/** `owners` are the packages whose browser halves are under test. */
+async function tour(visit: Visit, owners: string[], turn: Promise<string | undefined>, notes: Notes): Promise<void> {
+  const failure = await visit.tour('load')
+  if (failure) return judgeFailurePage(failure, visit, notes)
+  if (!(await visit.tour('openSettings', owners))) notes.gap('The Settings dialog, which did not open.')
+  const sessionId = await turn
+  if (!sessionId || !(await visit.tour('openSession', sessionId, owners)))
+    notes.gap('The page of a session, which did not open.')
+  judgeSights(await visit.tour('sights'), visit, owners, notes)
 }
 
 function firstLines(stack: string): string {
@@ -57,7 +78,9 @@ function judgeSights({ tree, slots, shown }: Sights, { logged, thrown }: Visit, 
       notes.add('browser', diagnose(detail, 'page-failed'), `${owner}: ${detail}`)
     }
   }
-  judgeChildren(tree, ({ owner = '' }) => owners.includes(owner), 'browser', notes)
+  for (const { name, error } of tree.children) {
+    notes.add('browser', diagnose(error, 'child-failed'), `${name}: ${error}`, { isForeign: !owners.includes(name) })
+  }
 
   const own = slots.filter(({ owner = '' }) => owners.includes(owner))
   for (const { slot, error, isDeclared } of own) {

@@ -5,6 +5,7 @@ import { InputError } from '../../errors.ts'
 import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
 import { runChild } from '../../host/process.ts'
 import { valueAt } from '../../plugin/manifest.ts'
+import type { NpmConfig } from '../../releases/npm-config.ts'
 import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../bundle.ts'
 import { fromFirstError, isRegistryTrouble, turnedAway } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
@@ -26,29 +27,29 @@ export async function install(sandbox: Sandbox, trial: Trial, notes: Notes): Pro
   const bundles = [valueAt(installedManifest(sandbox.profileFolder), 'dsh', 'profile', 'bundles') ?? []]
     .flat()
     .map(String)
-  if (!plugin) return { bundles, rows: [], patched: [], browserHalves: [] }
-
   const modules = join(sandbox.profileFolder, 'node_modules')
-  const isMounted = bundles.includes(plugin.name)
-  // The author's own patch may mount a package that is no bundle, as their users do.
-  if (!isMounted && (!trial.patch || valueAt(plugin.manifest, 'dsh', 'bundle') !== undefined)) {
-    const declared = JSON.stringify(valueAt(plugin.manifest, 'dsh', 'bundle')) ?? 'missing'
-    notes.add('install', 'not-a-bundle', `${plugin.name} is installed but not mounted: "dsh.bundle" is ${declared}.`)
-    return undefined
+  if (plugin && !bundles.includes(plugin.name)) {
+    const declared = JSON.stringify(valueAt(plugin.manifest, 'dsh', 'bundle'))
+    // The author's own patch may mount a package that is no bundle, as their users do.
+    if (declared || !trial.patch) {
+      const message = `${plugin.name} is installed but not mounted: "dsh.bundle" is ${declared ?? 'missing'}.`
+      return void notes.add('install', 'not-a-bundle', message)
+    }
   }
+  // In a control, it is the companions that must work.
+  const tested = plugin ? [plugin] : trial.companions
+  const files = tested.flatMap(({ name, manifest }) => patchFilesOf(manifest).map((file) => join(modules, name, file)))
   let plan: BundlePlan
   try {
-    const files = patchFilesOf(plugin.manifest).map((file) => join(modules, plugin.name, file))
     plan = planOf([...files, ...(trial.patch ? [trial.patch] : [])].flatMap(readPatches))
   } catch (error) {
     if (!(error instanceof InputError)) throw error
-    notes.add('boot', 'bad-patch', error.message)
-    return undefined
+    return void notes.add('boot', 'bad-patch', error.message)
   }
   const blocked = trial.allowsScripts ? [] : packagesWithScripts(modules)
   if (blocked.length > 0)
     notes.add('install', 'scripts-blocked', `Install scripts did not run for ${blocked.join(', ')}.`)
-  const named = new Set([plugin.name, ...plan.rows.map(({ name }) => packageOf(name))])
+  const named = new Set([...tested, ...plan.rows].map(({ name }) => packageOf(name)))
   const browserHalves = [...named].filter((name) => hasBrowserHalf(installedManifest(join(modules, name))))
   return { ...plan, bundles, browserHalves }
 }
@@ -59,7 +60,9 @@ export function hasBrowserHalf(manifest: unknown): boolean {
 }
 
 async function addPackages(sandbox: Sandbox, trial: Trial, notes: Notes): Promise<boolean> {
-  using access = registryAccess(sandbox.home, sandbox.npmConfig)
+  // Install scripts are plugin code, so they get no credentials. The first attempt has filled pnpm's store.
+  const settings = Object.entries(sandbox.npmConfig).filter(([key]) => !trial.allowsScripts || !key.startsWith('//'))
+  using access = registryAccess(sandbox.home, Object.fromEntries(settings) as NpmConfig)
   const scripts = { [trial.allowsScripts ? 'dangerously_allow_all_builds' : 'ignore_scripts']: true }
   const env = { ...access.env, ...pnpmSettings(scripts) }
   const dshPlugin = (...args: string[]) =>

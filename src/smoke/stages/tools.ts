@@ -1,9 +1,15 @@
 // `tools`: no tool renders a sample value into something other than content blocks.
-import type { ToolCall } from '../../plugin/settings.ts'
-import type { Notes } from '../notes.ts'
+import { within } from '../deadline.ts'
 import type { RowState, ToolRendering } from '../probe/protocol.ts'
+import { type Run, STEP_LIMIT_MS, stage } from './stage.ts'
 
-export function judgeTools(tools: ToolRendering[], ownRows: RowState[], calls: ToolCall[], notes: Notes): void {
+export async function toolsStage(run: Run, ownRows: RowState[]): Promise<void> {
+  await stage(run, 'tools', async () =>
+    judgeTools(await within(STEP_LIMIT_MS, run.session.ask('renderTools')), ownRows, run),
+  )
+}
+
+function judgeTools(tools: ToolRendering[], ownRows: RowState[], { trial: { calls }, notes }: Run): void {
   const isUncalled = ({ name }: ToolRendering): boolean => !calls.some(({ tool }) => tool === name)
   for (const tool of tools) {
     const { name, outcome, detail, isGlobal } = tool

@@ -1,21 +1,25 @@
 // `turn`: the agent that users get completes a turn, and each scripted call answers without an error.
-import { deadline } from '../deadline.ts'
+import { deadline, within } from '../deadline.ts'
 import { diagnose } from '../diagnose.ts'
-import type { Model, ScriptedCall } from '../model/model.ts'
+import type { ScriptedCall } from '../model/model.ts'
 import type { Notes } from '../notes.ts'
 import { CODE_TOOL, type ObservedCall, PROBE_TOOL, type TurnEnd } from '../probe/protocol.ts'
-import type { Session } from '../session.ts'
+import { type Run, STEP_LIMIT_MS, stage } from './stage.ts'
 
-/** For each step of the turn. A tool's own `timeoutMs` is not enough: a host can hang past it. */
-export const STEP_LIMIT_MS = 20_000
-
-export async function takeTurn(session: Session, model: Model): Promise<TurnEnd> {
-  using limit = deadline(STEP_LIMIT_MS)
-  model.onStep = limit.restart
-  return await Promise.race([session.ask('runTurn'), limit.passed])
+/** Answers with the id of the agent's session. */
+export function startAgent(run: Run): Promise<string | undefined> {
+  return stage(run, 'turn', () => within(STEP_LIMIT_MS, run.session.ask('startAgent')))
 }
 
-export function judgeTurn(end: TurnEnd, script: ScriptedCall[], isCodeMode: boolean, notes: Notes): void {
+export async function turnStage(run: Run): Promise<void> {
+  await stage(run, 'turn', async () => {
+    using limit = deadline(STEP_LIMIT_MS)
+    run.model.onStep = limit.restart
+    judgeTurn(await Promise.race([run.session.ask('runTurn'), limit.passed]), run)
+  })
+}
+
+function judgeTurn(end: TurnEnd, { model: { calls: script }, trial: { isCodeMode }, notes }: Run): void {
   const where = isCodeMode ? ' under Code Mode' : ''
   if (end.error) {
     const code = end.isProviderError ? 'model-not-reached' : diagnose(end.error, 'turn-failed')
