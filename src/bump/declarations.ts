@@ -20,6 +20,12 @@ export interface Declaration extends Place {
   uses: { member: Member; role: Role }[]
 }
 
+interface Override {
+  path: KeyPath
+  name: string
+  spec: string
+}
+
 const ROLES = {
   peerDependencies: 'peer',
   devDependencies: 'dev',
@@ -62,10 +68,22 @@ export function findDeclarations(project: Project): Declaration[] {
   }
   for (const { member, file, path, value } of overrideFields(project)) {
     for (const override of overridesIn(value, path)) {
-      add({ file, path: override.path }, override.name, override.spec, member, 'override')
+      add(
+        { file, path: override.path },
+        override.name,
+        override.spec,
+        member,
+        mirrorsPeer(override, member) ? 'peer' : 'override',
+      )
     }
   }
   return [...found.values()]
+}
+
+/** npm refuses an override of a direct dependency unless both have the same spec, so such an override follows the peer. */
+function mirrorsPeer({ path, name, spec }: Override, { manifest }: Member): boolean {
+  const isDirect = path[0] === 'overrides' && path[1] === name && valueAt(manifest.overrides, name) !== undefined
+  return isDirect && valueAt(manifest.peerDependencies, name) === spec && !valueAt(manifest.devDependencies, name)
 }
 
 /** The root's overrides bear on every plugin of the workspace, also when the root is itself one. */
@@ -86,7 +104,7 @@ function overrideFields(project: Project): (Place & { member: Member; value: unk
 }
 
 /** npm nests overrides, with `.` for the parent. pnpm and yarn write `parent>name`, `parent/name` and `name@range`. */
-function overridesIn(value: unknown, path: KeyPath, parent = ''): { path: KeyPath; name: string; spec: string }[] {
+function overridesIn(value: unknown, path: KeyPath, parent = ''): Override[] {
   if (!isRecord(value) || path.length > MAX_OVERRIDE_DEPTH) return []
   return Object.entries(value).flatMap(([key, spec]) => {
     const selector = key === '.' ? parent : key

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import gt from 'semver/functions/gt.js'
 import minVersion from 'semver/ranges/min-version.js'
 import validRange from 'semver/ranges/valid.js'
@@ -6,6 +7,11 @@ import type { Manifest } from '../plugin/manifest.ts'
 
 const MAX_RANGE_CHARACTERS = 10_000
 const AS_THE_GATE = { loose: false, includePrerelease: true }
+/** A workspace repeats a few ranges thousands of times, and semver is slow to find a floor. */
+const floors = new LRUCache<string, string>({
+  max: 1000,
+  memoMethod: (range) => minVersion(range, AS_THE_GATE)?.version ?? '',
+})
 
 export function isRange(spec: string): boolean {
   return spec.length <= MAX_RANGE_CHARACTERS && spec.trim() !== '' && validRange(spec) !== null
@@ -13,7 +19,7 @@ export function isRange(spec: string): boolean {
 
 /** The lowest version that a range admits, or undefined when it admits none. */
 export function floorOf(range: string): string | undefined {
-  return isRange(range) ? minVersion(range, AS_THE_GATE)?.version : undefined
+  return (isRange(range) && floors.memo(range)) || undefined
 }
 
 export function startsAbove(range: string, host: string): boolean {

@@ -17,7 +17,7 @@ export interface Project {
   root: string
   rootManifest: Manifest
   members: Member[]
-  /** The names of the workspace's own packages, which are never the host's. */
+  /** The names of the repository's own packages, which are never the host's. */
   siblings: Set<string | undefined>
   /** The content of pnpm-workspace.yaml, when there is one. */
   pnpmSettings: unknown
@@ -32,7 +32,7 @@ export function findProjects({ files, plugins }: Repository): Promise<Project[]>
   return Promise.all(
     [...groups].map(async ([root, group]) => {
       const packages = group[0]?.workspace?.members ?? group
-      const siblings = new Set(packages.map(({ manifest }) => manifest.name))
+      const siblings = new Set([...packages, ...plugins].map(({ manifest }) => manifest.name))
       const pnpmSettings = await readPnpmSettings(files, root)
       const rootManifest = packages.find(({ path }) => path === root)?.manifest ?? {}
       return { root, rootManifest, members: membersOf(root, packages, group), siblings, pnpmSettings }

@@ -55,7 +55,7 @@ export function renderLeft({ left }: BumpPlan): string[] {
   return [styleText('bold', 'Left alone'), ...groups, '']
 }
 
-export function renderSummary({ results, changes }: BumpPlan, isDryRun: boolean): string[] {
+export function renderSummary({ results, changes, left }: BumpPlan, isDryRun: boolean): string[] {
   const groups = Map.groupBy(results, ({ outcome, dsh }) => `${outcome} ${dsh}`)
   const outcomes = [...groups.values()].flatMap((same) => {
     const { outcome, dsh } = same[0] as BumpResult
@@ -66,8 +66,11 @@ export function renderSummary({ results, changes }: BumpPlan, isDryRun: boolean)
   })
   if (changes.length === 0) return [...outcomes, 'Nothing to change.']
   const count = plural(changes.length, 'file')
+  // The next run would take a pin that is below the new claims for one that is meant to stay behind.
+  const isEarly = left.some(({ reason }) => reason === 'not-published' || reason === 'registry-down')
   return [
     ...outcomes,
+    ...(isEarly && !isDryRun ? ['The pins stayed. To move them later, undo this bump and run it again.'] : []),
     isDryRun
       ? `Would change ${count}. Nothing was written.`
       : `Changed ${count}. To see whether it works, run: dsh-lockstep check`,

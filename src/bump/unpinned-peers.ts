@@ -13,23 +13,14 @@ import { makeInstallable } from './ranges.ts'
 
 /** Gives each peer without a pin of its own a term for the pins' new host, or it would be installed from the old one. */
 export async function followPins(moved: Due[], claims: Move[], context: Context, files: Files): Promise<Move[]> {
-  const { declarations, packages, project } = context
+  const { packages, project } = context
   const host = sortVersions(moved.map((due) => due.host))[0]
   if (!host) return []
   const specs = new Map(claims.map(({ declaration, spec }) => [declaration, spec]))
-  const pinned = new Set(
-    declarations.flatMap(({ name, uses }) =>
-      uses.flatMap(({ member, role }) => (role === 'dev' ? `${member.path} ${name}` : role === 'override' ? name : [])),
-    ),
-  )
-  const unpinned = declarations.filter((peer) => {
+  const unpinned = peersThatDecide(moved, context).filter((peer) => {
     const spec = specs.get(peer) ?? peer.spec
-    const isPinned = pinned.has(peer.name) || peer.uses.every(({ member }) => pinned.has(`${member.path} ${peer.name}`))
-    const isOpen = isLockstepName(peer.name) && isInstalledPeer(peer) && !isPinned && !leftAsWritten(peer, project)
     // `*` takes anything that is installed.
-    return (
-      (isOpen || (hasRole(peer, 'peer') && moved.some(({ pin }) => pin === peer))) && spec !== '*' && admits(spec, host)
-    )
+    return spec !== '*' && admits(spec, host)
   })
   if (unpinned.length === 0) return []
 
@@ -47,8 +38,21 @@ export async function followPins(moved: Due[], claims: Move[], context: Context,
   return (await Promise.all(moves)).flat()
 }
 
-function isInstalledPeer({ name, uses }: Declaration): boolean {
+/** The peers whose range decides what is installed: those without a pin, and catalog entries that are their own. */
+function peersThatDecide(moved: Due[], { declarations, project }: Context): Declaration[] {
+  const due = new Set(moved.map(({ pin }) => pin))
+  const overridden = new Set(declarations.filter((one) => hasRole(one, 'override')).map(({ name }) => name))
+  return declarations.filter((peer) => {
+    if (!hasRole(peer, 'peer') || !isLockstepName(peer.name)) return false
+    return due.has(peer) || (isInstalledAsPeer(peer) && !overridden.has(peer.name) && !leftAsWritten(peer, project))
+  })
+}
+
+function isInstalledAsPeer({ name, uses }: Declaration): boolean {
   return uses.some(
-    ({ member, role }) => role === 'peer' && !valueAt(member.manifest.peerDependenciesMeta, name, 'optional'),
+    ({ member: { manifest }, role }) =>
+      role === 'peer' &&
+      !valueAt(manifest.devDependencies, name) &&
+      !valueAt(manifest.peerDependenciesMeta, name, 'optional'),
   )
 }

@@ -5,6 +5,8 @@ import { InputError, messageOf } from '../errors.ts'
 import { isRecord } from '../plugin/manifest.ts'
 import { didYouMean } from '../suggest.ts'
 
+export const USER_PATCH = 'cordis.patch.yml'
+
 export interface Profile {
   name: string
   folder: string
@@ -19,7 +21,8 @@ export function dshHome(given: string | undefined = process.env.DSH_HOME): strin
 export function findProfiles(home: string, only?: string): Profile[] {
   const parent = join(home, 'profiles')
   const names = (existsSync(parent) ? readdirSync(parent).sort() : []).filter(
-    (name) => name !== 'node_modules' && existsSync(join(parent, name, 'package.json')),
+    (name) =>
+      name !== 'node_modules' && ['package.json', USER_PATCH].some((file) => existsSync(join(parent, name, file))),
   )
   if (names.length === 0)
     throw new InputError(`${parent}: no dsh profile here. Set DSH_HOME if dsh keeps them elsewhere.`)

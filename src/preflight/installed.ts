@@ -7,10 +7,9 @@ import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import { isPackageName } from '../releases/registry.ts'
 import { HOST_SCOPE, isLockstepName } from '../releases/versions.ts'
 import { installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../smoke/bundle.ts'
-import type { Profile } from './home.ts'
+import { type Profile, USER_PATCH } from './home.ts'
 import { activeRows, type Layer, type Row } from './rows.ts'
 
-const USER_PATCH = 'cordis.patch.yml'
 /** These come with the host, which prefers its own copy to one in the profile. */
 const BUILT_IN_BUNDLE = /^@deepseek-ai\/dsh-(base|web-app|headless)$/
 

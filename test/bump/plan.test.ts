@@ -129,6 +129,11 @@ describe('pins', () => {
     expect((await one(overridesOn(OLD))).json()).toEqual(plugin(overridesOn(NEW)))
   })
 
+  test('follow the peer where npm needs an override to equal it', async () => {
+    const { json } = await one({ peerDependencies: { [TOOLS]: OLD }, overrides: { [TOOLS]: OLD } })
+    expect([json().peerDependencies, json().overrides]).toEqual([{ [TOOLS]: BOTH }, { [TOOLS]: BOTH }])
+  })
+
   test('wait an hour for a package before it is called removed, and its peer is widened either way', async () => {
     const fields = { peerDependencies: { [GONE]: OLD }, devDependencies: { [TOOLS]: OLD, [GONE]: OLD } }
     const early = await one(fields, { registry: await hostRegistry(59) })

@@ -11,7 +11,7 @@ import { readPnpmSettings, WORKSPACE_FILE } from '../projects.ts'
 import { type Locked, LockfileError, type LockJob } from './job.ts'
 import { LOCKFILE_KINDS, PNPM_LOCKFILE } from './names.ts'
 
-const MAX_CHARACTERS = 20 * 2 ** 20
+const MAX_CHARACTERS = 8 * 2 ** 20
 
 /** The plan with its lockfiles and release-age exclusions. Each that is not made is in `left`, with what to run. */
 export async function updateLockfiles(
@@ -87,8 +87,10 @@ async function staleLockfiles({ relocks: all }: BumpPlan, files: Files): Promise
 }
 
 async function relock(job: LockJob): Promise<Locked> {
-  if (job.text.length > MAX_CHARACTERS) throw new LockfileError('it is larger than 20 MB')
+  if (job.text.length > MAX_CHARACTERS) throw new LockfileError('it is larger than 8 MB')
   if (job.file.endsWith(PNPM_LOCKFILE)) return (await import('./pnpm.ts')).relockPnpm(job)
   if (job.file.endsWith('.json')) return (await import('./npm.ts')).relockNpm(job)
-  throw new LockfileError('dsh-lockstep runs only npm and pnpm')
+  const ageGate = job.hosts.length > 0 && job.text.includes('__metadata:')
+  const advice = ageGate ? ', and Yarn needs YARN_NPM_MINIMAL_AGE_GATE=0 for a release that is under a day old' : ''
+  throw new LockfileError(`dsh-lockstep runs only npm and pnpm${advice}`)
 }

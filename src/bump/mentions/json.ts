@@ -8,7 +8,7 @@ import type { KeyPath } from '../model.ts'
 import { versionsNamedBy } from '../named-hosts.ts'
 import { bumpRange } from '../ranges.ts'
 import { listEdit, listedHosts } from '../store-fields.ts'
-import type { News, Updated } from './plan.ts'
+import { type News, type Updated, WHY } from './news.ts'
 
 const MAX_DEPTH = 20
 const HOST_KEY = /dsh|harness|host/i
@@ -44,7 +44,7 @@ function patchesIn(value: unknown, path: KeyPath, file: string, news: News): Fil
     const isAboutHost =
       isRange(value) && (versionsNamedBy(value).some(isHosts) || (HOST_KEY.test(key) && news.ranges.has(value)))
     const to = isAboutHost ? updatedValue(value, key, news) : value
-    const edit = { file, key, from: value, to, why: 'It mentions the hosts that the plugin supports.' }
+    const edit = { file, key, from: value, to, why: WHY }
     return to === value ? [] : [{ edit, patch: { path, value: to } }]
   }
   const listed = listedHosts(value)

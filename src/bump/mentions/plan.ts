@@ -1,39 +1,19 @@
 // Versions that are only mentioned, in a README or a compatibility.json. They are edited when the settings list the file.
 import { posix } from 'node:path'
-import { isWithin } from '../../plugin/files.ts'
-import { evaluateGate } from '../../plugin/gate.ts'
 import type { Repository } from '../../plugin/repository.ts'
 import { SETTINGS_FILE } from '../../plugin/settings.ts'
-import { isLockstepName, sortVersions } from '../../releases/versions.ts'
-import { type Context, sharedAim } from '../decisions.ts'
+import type { Context } from '../decisions.ts'
 import { LOCKFILES } from '../lockfile/names.ts'
 import type { BumpPlan, Edit, Left } from '../model.ts'
 import type { PluginAfter } from '../plan-project.ts'
 import { WORKSPACE_FILE } from '../projects.ts'
 import { updateJson } from './json.ts'
+import { newsFor } from './news.ts'
 import { updateProse } from './prose.ts'
 
 const MAX_CHARACTERS = 2 ** 20
 const LIKELY_FILE = /^(readme([._-][\w-]+)?\.md|compatibility\.json)$/i
 const EDITED_BY_RULE = ['package.json', WORKSPACE_FILE, ...LOCKFILES]
-
-/** What a file's mentions are held against. */
-export interface News extends Pick<Context, 'strategy'> {
-  /** The hosts that are covered now, oldest first. */
-  hosts: string[]
-  broken: string[]
-  /** The hosts that were named before, oldest first. */
-  named: string[]
-  /** Each edited claim, from its old text to its new. */
-  ranges: Map<string, string>
-  /** The plugins' own versions, which may equal a host's. */
-  ownVersions: Set<string>
-}
-
-export interface Updated {
-  text: string
-  edits: Edit[]
-}
 
 interface Options extends Pick<Context, 'aimOf' | 'strategy'> {
   listsOutdated: boolean
@@ -98,25 +78,5 @@ function outdated({ file, key, from, to }: Edit): Left {
     key,
     reason: 'outdated-mention',
     message: `${finding} To have it updated, list the file under "files" in ${SETTINGS_FILE}.`,
-  }
-}
-
-/** A file speaks of the plugin whose folder it is in, or else of them all. */
-function newsFor(file: string, plugins: PluginAfter[], options: Options): News {
-  const around = plugins.filter(({ plugin }) => isWithin(plugin.path, file))
-  const owners =
-    around.length > 0 ? around.sort((a, b) => a.plugin.path.length - b.plugin.path.length).slice(-1) : plugins
-  const { hosts, broken } = sharedAim(
-    owners.map(({ plugin }) => plugin),
-    options,
-  )
-  const claims = owners.flatMap((owner) => owner.claims).filter(({ declaration }) => isLockstepName(declaration.name))
-  return {
-    strategy: options.strategy,
-    hosts: hosts.filter((host) => owners.every(({ published }) => evaluateGate(published, host).covered)),
-    broken,
-    named: sortVersions(owners.flatMap(({ named }) => named)),
-    ranges: new Map(claims.map(({ declaration, spec }) => [declaration.spec.trim(), spec.trim()])),
-    ownVersions: new Set(owners.map(({ plugin }) => plugin.version)),
   }
 }
