@@ -1,6 +1,6 @@
 // A webhook only makes a task due. Whatever is lost, repeated or late, the task reads the truth from GitHub.
 import type { Probot } from 'probot'
-import { BUMP_BRANCH } from '../src/github/request.ts'
+import { isBumpBranch } from '../src/github/request.ts'
 import { isRetryCommand } from '../src/github/retry.ts'
 import { lookAtInstallation } from './jobs/sweep.ts'
 import type { Services } from './services.ts'
@@ -43,9 +43,9 @@ export function listen(probot: Probot, { database, statuses, wake }: Services, o
   )
 
   probot.on('push', async ({ payload: { ref, repository, sender } }) => {
-    const isOnOurBranch = ref.startsWith(`refs/heads/${BUMP_BRANCH}`) && sender?.login !== ownLogin
-    if (isOnOurBranch || ref === `refs/heads/${repository.default_branch}`)
-      await askForRepository(repository.id, CHANGED, true)
+    const branch = ref.replace(/^refs\/heads\//, '')
+    const isOnOurBranch = isBumpBranch(branch) && sender?.login !== ownLogin
+    if (isOnOurBranch || branch === repository.default_branch) await askForRepository(repository.id, CHANGED, true)
     // A tag often starts a publish.
     else if (ref.startsWith('refs/tags/')) await askForRepository(repository.id, undefined, true)
   })
@@ -53,7 +53,7 @@ export function listen(probot: Probot, { database, statuses, wake }: Services, o
     ['pull_request.closed', 'pull_request.reopened'],
     async ({ payload: { pull_request, repository, sender } }) => {
       const { ref, repo } = pull_request.head
-      if (ref.startsWith(BUMP_BRANCH) && repo?.id === repository.id && sender.login !== ownLogin)
+      if (isBumpBranch(ref) && repo?.id === repository.id && sender.login !== ownLogin)
         await askForRepository(repository.id, CHANGED)
     },
   )

@@ -12,8 +12,10 @@ import { type Hint, PRIORITY, requestTasks } from '../store/tasks.ts'
 import { type Handler, Postponed } from './job.ts'
 import { lookAtInstallation } from './sweep.ts'
 
-function merge(hints: Hint[], state: RepositoryState | undefined): Required<Hints> {
-  const changed = hints.some((hint) => hint.changed)
+function merge(hints: Hint[], state: RepositoryState | undefined, { SWEEP_MINUTES }: Config): Hints {
+  // Whatever a lost webhook would have told, we find out within a sweep interval.
+  const isRunUnheard = state?.trials.some(({ asked }) => asked && Date.now() - asked.at >= SWEEP_MINUTES * 60_000)
+  const changed = isRunUnheard || hints.some((hint) => hint.changed)
   return {
     changed,
     runs: [...new Set(hints.flatMap(({ run }) => (run && (changed || isOurRun(state, run.path)) ? [run.id] : [])))],
@@ -53,7 +55,7 @@ export function reconcileRepository(
       channels,
       registry: registryFor(channels),
       state: before,
-      hints: merge(job.hints, before),
+      hints: merge(job.hints, before, config),
       dryRun,
       log: (message) => job.log.info({ name: repository, dryRun: dryRun || undefined }, message),
     }).catch(async (error) => {

@@ -29,19 +29,26 @@ interface Lease {
 
 const isHeld = ({ renewedAt }: Lease): boolean => Date.now() - renewedAt < LEASE_MS
 
+function checkHeld(lease: Lease): void {
+  if (!isHeld(lease)) throw new Error('A job outlived its lease, and will be run again.')
+}
+
 export function startWorker({ sql, queue, handlers, isCongested, metrics, log }: WorkerParts): Loop {
   const running = new Map<Claim, { lease: Lease; ended: Promise<void> }>()
   const onError = (err: unknown): void => log.error({ err }, 'The job queue failed.')
+  const served: Claim[] = []
   let isStopping = false
 
-  async function perform(job: Job): Promise<string> {
+  async function perform(job: Job, lease: Lease): Promise<string> {
     try {
       if (job.pausedUntil) throw new Postponed('GitHub is limiting our rate.', job.pausedUntil)
       const next = await handlers[job.kind](job)
+      checkHeld(lease)
       await completeTask(sql, job, next === 'gone' ? undefined : next)
       if (next === 'gone') await dropTask(sql, job)
       return 'done'
     } catch (err) {
+      checkHeld(lease)
       const isPostponed = err instanceof Postponed
       const failures = isPostponed ? Math.max(1, job.failures) : job.failures + 1
       const until = isPostponed ? err.until : new Date(Date.now() + retryDelay(failures))
@@ -58,16 +65,21 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
     const task = await loadTask(sql, claim.data, claim.data.priority)
     if (task) {
       const checkLease = (): void => {
-        if (!isHeld(lease) || isStopping) throw new Postponed('The job was interrupted.', new Date())
+        checkHeld(lease)
+        if (isStopping) throw new Postponed('The job was interrupted.', new Date())
       }
-      const outcome = await perform({ ...task, startedAt, checkLease, log: log.child({ [task.kind]: task.id }) })
+      const outcome = await perform({ ...task, startedAt, checkLease, log: log.child({ [task.kind]: task.id }) }, lease)
       metrics.jobs.observe({ kind: task.kind, outcome }, (Date.now() - +startedAt) / 1000)
     }
-    await queue.finish(claim)
+    served.push(claim)
+  }
+
+  async function finishServed(): Promise<void> {
+    if (served.length > 0) await queue.finish(served.splice(0))
   }
 
   async function admit(): Promise<boolean> {
-    const hasMore = await queue.fill()
+    await finishServed()
     const room = isCongested() ? 0 : Math.min(BATCH, MOST_RUNNING - running.size)
     const lease = { renewedAt: Date.now() }
     const claims = room > 0 ? await queue.claim(room) : []
@@ -81,7 +93,7 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
         })
       running.set(claim, { lease: own, ended })
     }
-    return hasMore || claims.length > 0
+    return claims.length > 0
   }
 
   /** A lease that has once run out stays so: the job may be another's by now. */
@@ -100,7 +112,7 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
       isStopping = true
       await admitting.stop()
       await Promise.all([...running.values()].map(({ ended }) => ended))
-      await renewing.stop()
+      await Promise.all([renewing.stop(), finishServed()])
     },
   }
 }

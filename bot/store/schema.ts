@@ -26,11 +26,11 @@ export const BOT_SCHEMA: Schema = {
       priority integer NOT NULL DEFAULT 0,
       hints text[] NOT NULL DEFAULT '{}',
       failures integer NOT NULL DEFAULT 0,
-      times_queued integer NOT NULL DEFAULT 0,
-      times_served integer NOT NULL DEFAULT 0,
+      is_queued boolean NOT NULL DEFAULT false,
       PRIMARY KEY (kind, id)
     );
-    CREATE INDEX ON tasks (due_at) WHERE due_at IS NOT NULL;
+    CREATE INDEX ON tasks (priority DESC, due_at) WHERE NOT is_queued;
+    CREATE INDEX ON tasks (installation) WHERE is_queued;
     CREATE TABLE paces (
       installation bigint PRIMARY KEY,
       next_write timestamptz NOT NULL DEFAULT now(),

@@ -29,12 +29,13 @@ export interface Task extends Subject {
   priority: number
   hints: Hint[]
   failures: number
-  timesQueued: number
   /** Until when GitHub has told us to leave this installation, or the App, alone. */
   pausedUntil: Date | null
 }
 
 const MOST_KEPT_HINTS = 200
+/** Writes to one installation take turns anyway, and more would let a large one fill every place. */
+const JOBS_FOR_ONE_INSTALLATION = 5
 
 /** Makes tasks due now. Each subject may be named once. */
 export async function requestTasks(sql: Sql, requests: Request[]): Promise<void> {
@@ -53,28 +54,37 @@ export async function requestTasks(sql: Sql, requests: Request[]): Promise<void>
   )
 }
 
-/** The caller must queue a job for each, in the same transaction. */
+/** The most urgent due tasks, within each installation's share. The caller must queue a job for each, in the same transaction. */
 export function takeDueTasks(sql: Sql, most: number): Promise<Request[]> {
   return sql.query<Request>(
-    `WITH due AS (
-       SELECT kind, id, priority FROM tasks WHERE due_at <= now()
+    `WITH busy AS (SELECT installation, count(*) AS jobs FROM tasks WHERE is_queued GROUP BY installation),
+     due AS (
+       SELECT kind, id, installation, priority, due_at FROM tasks
+       WHERE due_at <= now() AND NOT is_queued AND installation NOT IN (SELECT installation FROM busy WHERE jobs >= $2)
        ORDER BY priority DESC, due_at LIMIT $1 FOR UPDATE SKIP LOCKED
+     ),
+     placed AS (
+       SELECT due.*, coalesce(jobs, 0) + row_number() OVER (PARTITION BY installation ORDER BY priority DESC, due_at) AS place
+       FROM due LEFT JOIN busy USING (installation)
      )
-     UPDATE tasks SET due_at = NULL, priority = 0, times_queued = times_queued + 1
-     FROM due WHERE (tasks.kind, tasks.id) = (due.kind, due.id)
-     RETURNING due.*, installation`,
-    [most],
+     UPDATE tasks SET is_queued = true, due_at = NULL, priority = 0
+     FROM placed WHERE (tasks.kind, tasks.id) = (placed.kind, placed.id) AND place <= $2
+     RETURNING placed.kind, placed.id, placed.installation, placed.priority`,
+    [most, JOBS_FOR_ONE_INSTALLATION],
   )
 }
 
 /** Makes tasks due again if they were queued and have not been served. */
 export async function recoverTasks(sql: Sql): Promise<void> {
-  await sql.query('UPDATE tasks SET due_at = now() WHERE times_served < times_queued')
+  await sql.query(
+    'UPDATE tasks SET is_queued = false, due_at = now(), priority = greatest(priority, $1) WHERE is_queued',
+    [PRIORITY.event],
+  )
 }
 
 export async function loadTask(sql: Sql, { kind, id }: Subject, priority: number): Promise<Task | undefined> {
   const [row] = await sql.query<Omit<Task, 'hints'> & { hints: string[] }>(
-    `SELECT kind, id, installation, hints, failures, times_queued AS "timesQueued",
+    `SELECT kind, id, installation, hints, failures,
        (SELECT max(paused_until) FROM paces WHERE paces.installation IN (${APP}, tasks.installation) AND paused_until > now())
          AS "pausedUntil"
      FROM tasks WHERE kind = $1 AND id = $2`,
@@ -92,10 +102,10 @@ async function settle(
 ): Promise<void> {
   const kept = [...new Set(left.hints.map((hint) => JSON.stringify(hint)))]
   await sql.query(
-    `UPDATE tasks SET times_served = $3, hints = $4::text[] || hints[$5::integer + 1:], due_at = least(due_at, $6),
-       priority = greatest(priority, $7), failures = $8
+    `UPDATE tasks SET is_queued = false, hints = $3::text[] || hints[$4::integer + 1:], due_at = least(due_at, $5),
+       priority = greatest(priority, $6), failures = $7
      WHERE kind = $1 AND id = $2`,
-    [task.kind, task.id, task.timesQueued, kept, task.hints.length, next ?? null, left.priority, left.failures],
+    [task.kind, task.id, kept, task.hints.length, next ?? null, left.priority, left.failures],
   )
 }
 
@@ -111,10 +121,10 @@ export function postponeTask(sql: Sql, task: Task, until: Date, failures: number
 
 /** For a subject that is gone. If it was asked for again meanwhile, it stays. */
 export async function dropTask(sql: Sql, task: Task): Promise<void> {
-  await sql.query(
-    'DELETE FROM tasks WHERE kind = $1 AND id = $2 AND times_queued = $3 AND (due_at IS NULL OR due_at > now())',
-    [task.kind, task.id, task.timesQueued],
-  )
+  await sql.query('DELETE FROM tasks WHERE kind = $1 AND id = $2 AND NOT is_queued AND due_at IS NULL', [
+    task.kind,
+    task.id,
+  ])
 }
 
 export interface Backlog {
@@ -126,7 +136,7 @@ export interface Backlog {
 
 export async function countTasks(sql: Sql): Promise<Backlog> {
   const [counts] = await sql.query<Backlog>(
-    `SELECT count(*) FILTER (WHERE due_at <= now() OR times_served < times_queued) AS pending,
+    `SELECT count(*) FILTER (WHERE due_at <= now() OR is_queued) AS pending,
        count(*) FILTER (WHERE due_at > now() AND failures > 0) AS postponed
      FROM tasks`,
   )
