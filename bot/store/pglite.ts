@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { PGlite, type Transaction } from '@electric-sql/pglite'
+import pLimit from 'p-limit'
 import { fromPglite, PgBoss } from 'pg-boss'
 import { InputError, messageOf } from '../../src/errors.ts'
 import type { Database, Sql } from './database.ts'
@@ -51,11 +52,14 @@ function asDatabase(pglite: PGlite, unlock: () => void): Database {
   const sql = asSql(pglite)
   // PGlite has no autovacuum, so the folder would grow for ever. A round that fails is made up by the next.
   const vacuum = setInterval(() => pglite.exec('VACUUM ANALYZE').catch(() => {}), VACUUM_EVERY_MS).unref()
-  // PGlite never waits on I/O, so a run of queries would hold up every request unless each one yields first.
+  // PGlite never waits on I/O, and Node accepts one connection in each turn of its event loop. So each turn gets
+  // one query: a run of them would hold up every request, and let webhooks time out.
+  const oneAtOnce = pLimit(1)
+  const inOwnTurn = <Value>(work: () => Promise<Value>): Promise<Value> => oneAtOnce(() => nextTurn().then(work))
   return {
     shared: false,
-    query: (text, values) => nextTurn().then(() => sql.query(text, values)),
-    transaction: (work) => nextTurn().then(() => pglite.transaction((transaction) => work(asSql(transaction)))),
+    query: (text, values) => inOwnTurn(() => sql.query(text, values)),
+    transaction: (work) => inOwnTurn(() => pglite.transaction((transaction) => work(asSql(transaction)))),
     createBoss: (options) => new PgBoss({ ...options, db: fromPglite(pglite), backend: 'pglite' }),
     close() {
       clearInterval(vacuum)

@@ -1,6 +1,7 @@
 // Follows the host's dist-tags. A tag's head moves only once the release that it points at is whole.
 import { isDeepStrictEqual } from 'node:util'
 import { disables } from '../../src/github/state.ts'
+import { nextChannels } from '../../src/releases/channels.ts'
 import type { NpmConfig } from '../../src/releases/npm-config.ts'
 import { openRegistry, type Registry } from '../../src/releases/registry.ts'
 import { missingPackages } from '../../src/releases/whole.ts'
@@ -19,19 +20,6 @@ export interface Sight {
   channels: Channels
   /** Tagged releases that are not whole yet, with what each one lacks. */
   waiting: Record<string, string[]>
-}
-
-/** A tag that points at a half-published release keeps its old head. */
-export function nextChannels(
-  before: Channels,
-  tags: Record<string, string>,
-  isWhole: (host: string) => boolean,
-): Channels {
-  const heads = Object.entries(tags).map(([tag, host]) => [
-    tag,
-    isWhole(host) ? host : Object.hasOwn(before, tag) && before[tag],
-  ])
-  return Object.fromEntries(heads.filter(([, host]) => host))
 }
 
 /** A release can stay half-published for good, so one package that it lacked is asked for before the hundreds of others. */
