@@ -17,7 +17,6 @@ export async function run(args: string[]): Promise<Record<string, unknown>> {
   const options = {
     repos: { type: 'string', default: '1000' },
     store: { type: 'string', default: 'pglite' },
-    json: { type: 'boolean' },
   } as const
   const { values } = parseArgs({ args, options })
   const repos = Number(values.repos)

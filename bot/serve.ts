@@ -1,4 +1,5 @@
 // The life of the process: register the App if there is none, run the bot, and stop on a signal.
+import { setFlagsFromString } from 'node:v8'
 import { credentialsOf, readConfig } from './config.ts'
 import { createLog } from './log.ts'
 import { register } from './registration.ts'
@@ -18,6 +19,8 @@ export async function serve({ port, host, dryRun = false }: ServeOptions): Promi
   let config = readConfig({ PORT: port, HOST: host })
   let credentials = credentialsOf(config)
   const log = createLog(config.LOG_LEVEL)
+  // On a large machine V8 lets garbage grow to four times the live heap, which would take us near a gigabyte.
+  setFlagsFromString('--heap-growing-percent=100')
   const stopping = Promise.withResolvers<undefined>()
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.once(signal, () => {
