@@ -1,11 +1,10 @@
 import { type Logger, pino } from 'pino'
-import { messageOf } from '../src/errors.ts'
 
 /** Errors from Octokit and Probot carry whole requests and webhooks, with tokens and private code. These fields do not. */
 function describeError(error: Error & { status?: number }): object {
   return {
     type: error?.name,
-    message: messageOf(error),
+    message: error?.message ?? String(error),
     status: error?.status,
     stack: error?.status ? undefined : error?.stack,
   }

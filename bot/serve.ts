@@ -22,8 +22,11 @@ export async function serve({ port, host, dryRun = false }: ServeOptions): Promi
   // On a large machine V8 lets garbage grow to four times the live heap, which would take us near a gigabyte.
   setFlagsFromString('--heap-growing-percent=100')
   const stopping = Promise.withResolvers<undefined>()
+  let isStopping = false
   for (const signal of ['SIGINT', 'SIGTERM']) {
-    process.once(signal, () => {
+    process.on(signal, () => {
+      if (isStopping) process.exit(1)
+      isStopping = true
       log.info({ signal }, 'Stopping.')
       setTimeout(() => process.exit(1), LONGEST_STOP_MS).unref()
       stopping.resolve(undefined)

@@ -12,6 +12,7 @@ import type { Config, Credentials } from './config.ts'
 import { createApp } from './github/app.ts'
 import { connector } from './github/clients.ts'
 import { createPacer } from './github/pacer.ts'
+import { Postponed } from './jobs/job.ts'
 import { openQueue } from './jobs/queue.ts'
 import { reconcileRepository } from './jobs/repository.ts'
 import { SWEEP, sweepApp, sweepInstallation } from './jobs/sweep.ts'
@@ -77,20 +78,21 @@ export async function startBot(options: BotOptions, stack: AsyncDisposableStack)
   const services: Services = { config, database, statuses, log, wake: () => worker.wake() }
   const { sight } = stack.adopt(startWatcher(services, npm), (watcher) => watcher.stop())
   const metrics = createMetrics(database, sight)
-  const pacer = createPacer(database, config)
+  const stopping = new AbortController()
+  const pacer = createPacer(database, config, stopping.signal)
   const connect = connector(app, pacer, metrics, dryRun)
+  const views = registryViews(npm, Math.ceil(config.POLL_SECONDS * 2000))
   const handlers = {
     app: sweepApp(services, connect),
     installation: sweepInstallation(services, connect),
-    repository: reconcileRepository(
-      services,
-      connect,
-      registryViews(npm, Math.ceil(config.POLL_SECONDS * 2000)),
-      dryRun,
-    ),
+    repository: reconcileRepository(services, connect, views, dryRun),
   }
-  const worker = startWorker({ sql: database, queue, handlers, isCongested: pacer.isCongested, metrics, log })
-  stack.defer(worker.stop)
+  const { isCongested } = pacer
+  const worker = startWorker({ sql: database, queue, handlers, isCongested, stopping: stopping.signal, metrics, log })
+  stack.defer(() => {
+    stopping.abort(new Postponed('The job was interrupted.', new Date()))
+    return worker.stop()
+  })
   listen(probot, services, ownLogin)
 
   const publicUrl = config.PUBLIC_URL

@@ -1,4 +1,5 @@
 // Spaces writes out, for each installation and for the App, and stops everything for as long as GitHub says.
+import { setTimeout } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { Config } from '../config.ts'
 import { Postponed } from '../jobs/job.ts'
@@ -24,7 +25,11 @@ export interface Pacer {
   isCongested(): boolean
 }
 
-export function createPacer(sql: Sql, { WRITES_PER_MINUTE, WRITE_INTERVAL_SECONDS }: Config): Pacer {
+export function createPacer(
+  sql: Sql,
+  { WRITES_PER_MINUTE, WRITE_INTERVAL_SECONDS }: Config,
+  stopping: AbortSignal,
+): Pacer {
   const pauses = new LRUCache<number, Date>({ max: MOST_REMEMBERED })
   const postponed = (until: Date): Postponed => new Postponed('GitHub is limiting our rate.', until)
 
@@ -32,7 +37,7 @@ export function createPacer(sql: Sql, { WRITES_PER_MINUTE, WRITE_INTERVAL_SECOND
     return new Turnstile(async () => {
       const { waitMs, pausedUntil } = await bookSlot(sql, installation, intervalMs)
       if (pausedUntil) throw postponed(pausedUntil)
-      return waitMs
+      if (waitMs > 0) await setTimeout(waitMs, undefined, { signal: stopping }).catch(() => stopping.throwIfAborted())
     })
   }
   const app = WRITES_PER_MINUTE > 0 ? turnstile(APP, 60_000 / WRITES_PER_MINUTE) : undefined

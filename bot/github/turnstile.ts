@@ -1,5 +1,3 @@
-import { setTimeout } from 'node:timers/promises'
-
 /** Who goes first: the higher priority, then the job that began earlier, so that begun work is finished. */
 export interface Rank {
   priority: number
@@ -11,12 +9,12 @@ interface Waiter extends Rank, PromiseWithResolvers<void> {}
 /** Lets waiters through one at a time, best first. */
 export class Turnstile {
   readonly #waiters: Waiter[] = []
-  readonly #book: () => Promise<number>
+  readonly #nextTurn: () => Promise<unknown>
   #isTurning = false
 
-  /** `book` reserves the next turn and gives the milliseconds until it. If it throws, so does every waiter. */
-  constructor(book: () => Promise<number>) {
-    this.#book = book
+  /** If `nextTurn` throws, so does every waiter. */
+  constructor(nextTurn: () => Promise<unknown>) {
+    this.#nextTurn = nextTurn
   }
 
   get waiting(): number {
@@ -34,8 +32,7 @@ export class Turnstile {
     this.#isTurning = true
     try {
       while (this.#waiters.length > 0) {
-        const waitMs = await this.#book()
-        if (waitMs > 0) await setTimeout(waitMs)
+        await this.#nextTurn()
         this.#waiters.sort((a, b) => b.priority - a.priority || +a.startedAt - +b.startedAt)
         this.#waiters.shift()?.resolve()
       }

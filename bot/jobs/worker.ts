@@ -19,6 +19,8 @@ export interface WorkerParts {
   queue: Queue
   handlers: Record<Subject['kind'], Handler>
   isCongested(): boolean
+  /** Ends the running jobs at their next request. */
+  stopping: AbortSignal
   metrics: Metrics
   log: Logger
 }
@@ -33,11 +35,10 @@ function checkHeld(lease: Lease): void {
   if (!isHeld(lease)) throw new Error('A job outlived its lease, and will be run again.')
 }
 
-export function startWorker({ sql, queue, handlers, isCongested, metrics, log }: WorkerParts): Loop {
+export function startWorker({ sql, queue, handlers, isCongested, stopping, metrics, log }: WorkerParts): Loop {
   const running = new Map<Claim, { lease: Lease; ended: Promise<void> }>()
   const onError = (err: unknown): void => log.error({ err }, 'The job queue failed.')
   const served: Claim[] = []
-  let isStopping = false
 
   async function perform(job: Job, lease: Lease): Promise<string> {
     try {
@@ -66,7 +67,7 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
     if (task) {
       const checkLease = (): void => {
         checkHeld(lease)
-        if (isStopping) throw new Postponed('The job was interrupted.', new Date())
+        stopping.throwIfAborted()
       }
       const outcome = await perform({ ...task, startedAt, checkLease, log: log.child({ [task.kind]: task.id }) }, lease)
       metrics.jobs.observe({ kind: task.kind, outcome }, (Date.now() - +startedAt) / 1000)
@@ -81,17 +82,17 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
   async function admit(): Promise<boolean> {
     await finishServed()
     const room = isCongested() ? 0 : Math.min(BATCH, MOST_RUNNING - running.size)
-    const lease = { renewedAt: Date.now() }
+    const askedAt = Date.now()
     const claims = room > 0 ? await queue.claim(room) : []
     for (const claim of claims) {
-      const own = { ...lease }
-      const ended = serve(claim, own)
+      const lease = { renewedAt: askedAt }
+      const ended = serve(claim, lease)
         .catch(onError)
         .finally(() => {
           running.delete(claim)
           admitting.wake()
         })
-      running.set(claim, { lease: own, ended })
+      running.set(claim, { lease, ended })
     }
     return claims.length > 0
   }
@@ -109,7 +110,6 @@ export function startWorker({ sql, queue, handlers, isCongested, metrics, log }:
   return {
     wake: admitting.wake,
     async stop() {
-      isStopping = true
       await admitting.stop()
       await Promise.all([...running.values()].map(({ ended }) => ended))
       await Promise.all([renewing.stop(), finishServed()])

@@ -1,6 +1,6 @@
 // Follows the host's dist-tags. A tag's head moves only once the release that it points at is whole.
 import { isDeepStrictEqual } from 'node:util'
-import { disables } from '../../src/github/state.ts'
+import { disables, type RepositoryState } from '../../src/github/state.ts'
 import { nextChannels } from '../../src/releases/channels.ts'
 import type { NpmConfig } from '../../src/releases/npm-config.ts'
 import { openRegistry, type Registry } from '../../src/releases/registry.ts'
@@ -29,23 +29,22 @@ async function stillMissing(registry: Registry, host: string, lacked: string[] =
   return missingPackages(registry, host)
 }
 
-/** Stores the heads and asks for every plugin's repository in one transaction, so that no release is lost to a crash. */
+function priorityOf(state: RepositoryState | null, moved: [tag: string, host: string][]): number {
+  // One that holds no plugin costs no request, and may be gaining its first at this moment.
+  if (state?.contents?.plugins.length === 0) return PRIORITY.routine
+  const isDisabled = moved.some(([tag, host]) => state?.contents?.channels.includes(tag) && disables(state, host))
+  return isDisabled ? PRIORITY.disabled : PRIORITY.release
+}
+
+/** Stores the heads and asks for every repository in one transaction, so that no release is lost to a crash. */
 async function announce({ database, wake }: Services, heads: Heads, before: Channels): Promise<void> {
   const moved = Object.entries(heads.channels).filter(([tag, host]) => before[tag] !== host)
   await database.transaction(async (sql) => {
     if (!(await saveHeads(sql, heads))) return
     const requests: Request[] = []
     for await (const page of allSubscriptions(sql)) {
-      for (const { id, installation, state } of page) {
-        // One that holds no plugin yet costs no request, and may be gaining its first at this moment.
-        const isDisabled = moved.some(([tag, host]) => state?.contents?.channels.includes(tag) && disables(state, host))
-        const priority = isDisabled
-          ? PRIORITY.disabled
-          : state?.contents?.plugins.length === 0
-            ? PRIORITY.routine
-            : PRIORITY.release
-        requests.push({ kind: 'repository', id, installation, priority })
-      }
+      for (const { id, installation, state } of page)
+        requests.push({ kind: 'repository', id, installation, priority: priorityOf(state, moved) })
     }
     await requestTasks(sql, requests)
   })
@@ -64,12 +63,18 @@ export function startWatcher(services: Services, npm: NpmConfig): { sight: Sight
     const before = stored?.channels ?? {}
     const registry = openRegistry(npm)
     const waiting: Sight['waiting'] = {}
+    let failure: unknown
     for (const host of new Set(Object.values(tags)).difference(new Set(Object.values(before)))) {
-      const missing = await stillMissing(registry, host, sight.waiting[host])
-      if (missing.length === 0) continue
-      if (!sight.waiting[host]) log.info({ host, missing: missing.slice(0, 10) }, 'A release is not whole yet.')
-      waiting[host] = missing
+      const missing = await stillMissing(registry, host, sight.waiting[host]).catch((error) => {
+        failure = error
+      })
+      if (missing?.length === 0) continue
+      if (missing && !sight.waiting[host])
+        log.info({ host, missing: missing.slice(0, 10) }, 'A release is not whole yet.')
+      waiting[host] = missing ?? []
     }
+    // One release that cannot be judged holds up no other. But on a first start its tag has no old head to keep.
+    if (failure && !stored) throw failure
     // One of the registry's caches may still hold an older listing than another has shown us.
     const isStale = stored && stored.asOf > asOf
     const channels = isStale ? before : nextChannels(before, tags, (host) => !waiting[host])
@@ -78,8 +83,10 @@ export function startWatcher(services: Services, npm: NpmConfig): { sight: Sight
       log.info({ channels, polledAt }, 'The channels have moved.')
       await announce(services, { channels, asOf }, before)
     }
+    Object.assign(sight, { channels, waiting })
+    if (failure) throw failure
     if (sight.isRegistryDown) log.info('The registry answers again.')
-    Object.assign(sight, { answeredAt: polledAt, isRegistryDown: false, channels, waiting })
+    Object.assign(sight, { answeredAt: polledAt, isRegistryDown: false })
   }
 
   const { stop } = startLoop(config.POLL_SECONDS * 1000, poll, (err) => {

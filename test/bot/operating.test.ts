@@ -93,3 +93,11 @@ test('logs hold no secret, metrics on repositories need the token, and a stop lo
     [],
   )
 })
+
+test('a stop does not wait for the jobs that are queueing to write', async () => {
+  const { github, plugin, start } = await scene()
+  for (const name of ['ada/a', 'bob/b', 'cy/c']) plugin(name)
+  const bot = await start({ env: { WRITES_PER_MINUTE: '1' } })
+  await until(() => bot.logs.filter(({ name }) => name).length === 3 && github.writes === 1)
+  expect([await bot.stop(), github.writes]).toEqual([{ code: 0, stderr: '' }, 1])
+})

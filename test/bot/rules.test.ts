@@ -53,7 +53,7 @@ test.each([
 })
 
 test('a turnstile lets the highest priority through first, then the oldest job', async () => {
-  const turnstile = new Turnstile(async () => 1)
+  const turnstile = new Turnstile(async () => {})
   const order: string[] = []
   const ranks = { routine: [0, 0], young: [3, 2], old: [3, 1] }
   const pass = ([name, [priority, at]]: [string, number[]]) =>
