@@ -13,7 +13,7 @@ export function applyPatches(files: Files, patches: FilePatch[]): Promise<FileCh
   const changes = [...Map.groupBy(patches, ({ edit }) => edit.file)].map(async ([path, group]) => {
     const before = (await files.read(path)) ?? ''
     const own = group.map(({ patch }) => patch)
-    if (path.endsWith('.json')) return { path, before, after: editJson(before, own) }
+    if (path.endsWith('.json')) return { path, before, after: editJson(before, path, own) }
     const { editYaml } = await import('./edit-yaml.ts')
     const values = own.filter((patch) => 'value' in patch)
     return { path, before, after: editYaml(before, path, values) }

@@ -1,4 +1,5 @@
 import { type Node, parseTree } from 'jsonc-parser'
+import { InputError } from '../errors.ts'
 import { exactVersion } from '../releases/versions.ts'
 import type { KeyPath } from './model.ts'
 import { placeFor } from './ranges.ts'
@@ -23,14 +24,23 @@ export function parseJson(source: string): unknown {
 }
 
 /** `source` must be valid JSON that has each path. */
-export function editJson(source: string, patches: (ValuePatch | ListPatch)[]): string {
-  const nodeAt = nodeFinder(parseTree(source.replace(/^\uFEFF/, ' ')) as Node)
+export function editJson(source: string, file: string, patches: (ValuePatch | ListPatch)[]): string {
+  const nodeAt = nodeFinder(treeOf(source, file))
   const splices = patches.map((patch): Splice => {
     const node = nodeAt(patch.path)
     if (!('value' in patch)) return listSplice(source, node, patch)
     return { start: node.offset, end: endOf(node), text: JSON.stringify(patch.value) }
   })
   return applySplices(source, splices)
+}
+
+function treeOf(source: string, file: string): Node {
+  try {
+    return parseTree(source.replace(/^\uFEFF/, ' ')) as Node
+  } catch {
+    // The parser recurses, and reports no other fault by throwing.
+    throw new InputError(`${file}: nested too deeply.`)
+  }
 }
 
 function endOf(node: Node): number {

@@ -5,6 +5,7 @@ import { valueAt } from '../plugin/manifest.ts'
 import type { Packument, PublishedManifest, Registry } from '../releases/registry.ts'
 import { exactVersion, HOST_PACKAGE, sortVersions } from '../releases/versions.ts'
 import { floorOf, namesHostRelease } from './floor.ts'
+import { remembered } from './remembered.ts'
 
 /** The host publishes one package at a time, and the command is not the last. */
 const PUBLISHING_MS = 60 * 60 * 1000
@@ -119,9 +120,4 @@ export class HostPackages {
       return undefined
     }
   }
-}
-
-export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
-  if (!known.has(key)) known.set(key, find())
-  return known.get(key) as Value
 }

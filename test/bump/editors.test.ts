@@ -44,7 +44,13 @@ test('no byte changes outside the edited values, however the files are saved', a
 
 describe('JSON', () => {
   test('edits the last of two equal keys, which is the one that counts', () => {
-    expect(editJson('{"a":"1", "\\u0061" : "2"}', [{ path: ['a'], value: '3' }])).toBe('{"a":"1", "\\u0061" : "3"}')
+    expect(editJson('{"a":"1", "\\u0061" : "2"}', 'a.json', [{ path: ['a'], value: '3' }])).toBe(
+      '{"a":"1", "\\u0061" : "3"}',
+    )
+  })
+
+  test('refuses nesting that no manifest has', () => {
+    expect(() => editJson('['.repeat(1e5) + ']'.repeat(1e5), 'a.json', [])).toThrow('a.json: nested too deeply')
   })
 
   test.each([
@@ -53,7 +59,7 @@ describe('JSON', () => {
     ['["0.1.5","0.1.0"]', [], '["0.2.0","0.1.5","0.1.0"]'],
     ['[\n\t"0.1.0"\n]', ['0.1.0'], '[\n\t"0.2.0"\n]'],
   ])('adds to %j in its order and layout', (source, drop, edited) => {
-    expect(editJson(source, [{ path: [], add: ['0.2.0'], drop, mark: true }])).toBe(edited)
+    expect(editJson(source, 'a.json', [{ path: [], add: ['0.2.0'], drop, mark: true }])).toBe(edited)
   })
 })
 

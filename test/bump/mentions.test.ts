@@ -23,6 +23,7 @@ test.each([
   [`Needs dsh ${OLD} or later, or dsh >= ${OLD}. 需要 ${OLD} 及以上`, SAME],
   [`Since dsh ${OLD} it is quick.`, SAME],
   [`Install other-package@${OLD}, not ${OLD}0 or 1${OLD}.`, SAME],
+  [`1.1.1-a${'1'.repeat(100)}_`, SAME],
   [`| 0.9.0 | dsh ${OLD} |`, SAME],
   [
     `## Changelog\n### 1.0.0\nSupports dsh ${OLD}\n## Use\ndsh ${OLD}`,

@@ -46,7 +46,7 @@ export function resolveInSandbox(resolution: Resolution, registry: Registry): Pr
     if (view.failure()) throw view.failure()
     const restored = (text: string): string => text.replaceAll(view.url, resolution.address)
     if (code === 0) return restored(readFileSync(join(cwd, resolution.lockfile), 'utf8'))
-    const complaint = errorIn(output.replaceAll(view.url, '').replaceAll(cwd, '.'))
+    const complaint = errorIn(output.replaceAll(view.url, '<registry>/').replaceAll(cwd, '.'))
     throw new LockfileError(
       `${resolution.manager} ${timedOut ? 'took over five minutes' : `failed with "${complaint}"`}`,
     )

@@ -25,6 +25,7 @@ export function updateJson(source: string, file: string, news: News): Updated | 
       patches.length > 0
         ? editJson(
             source,
+            file,
             patches.map(({ patch }) => patch),
           )
         : source,

@@ -7,7 +7,7 @@ import { type News, type Updated, WHY } from './news.ts'
 /** How far a word may be from a version and still be about it. */
 const REACH = 60
 /** A shields.io address doubles the hyphen, and goes on after the version with `-colour`. */
-const VERSION = /(?<![\d.])\d+\.\d+\.\d+(?:--?[a-z]+(?:\.?\d+)+)?(?!\.?\w|--?(?:alpha|beta|rc))/g
+const VERSION = /(?<![\d.])\d+\.\d+\.\d+(?:--?[a-z]+\.?\d+(?:\.\d+)*)?(?!\.?\w|--?(?:alpha|beta|rc))/g
 const HOST_WORD = /\b(dsh|harness)\b(?!-[a-z]{2})|@deepseek-ai\/dsh/i
 const HOST_JUST_BEFORE = /(\b(dsh|harness)|@deepseek-ai\/dsh[\w-]*)[\s\-_@:`'"*|v]*$/i
 const OTHER_PACKAGE = /[\w-]@[\^~v]?$/
