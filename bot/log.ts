@@ -1,6 +1,6 @@
 import { type Logger, pino } from 'pino'
 
-/** Errors from Octokit and Probot carry whole requests and webhooks, with tokens and private code. These fields do not. */
+/** Errors from Octokit and Probot carry whole requests and webhooks, with tokens and private code: leave those out. */
 function describeError(error: Error & { status?: number }): object {
   return {
     type: error?.name,

@@ -8,7 +8,7 @@ export interface Metrics {
   jobs: Histogram<'kind' | 'outcome'>
   webhooks: Counter<'status'>
   contentType: string
-  /** Anything that counts repositories or their traffic would give away private ones, so that is for the operator only. */
+  /** Counts of repositories or their traffic would give away private ones, so only the operator gets those. */
   render(isOperator: boolean): Promise<string>
 }
 

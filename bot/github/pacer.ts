@@ -9,7 +9,7 @@ import { APP } from '../store/tasks.ts'
 import type { RateLimit } from './rate-limit.ts'
 import { type Rank, Turnstile } from './turnstile.ts'
 
-/** GitHub does not say what its secondary limits count. When this many installations are refused at once, it is the App. */
+/** GitHub does not say what its secondary limits count. With this many installations refused at once, it is the App. */
 const REFUSALS_THAT_MEAN_THE_APP = 3
 /** More jobs than this would only wait, while what they have read grows old. */
 const MOST_WAITING_FOR_THE_APP = 8

@@ -1,4 +1,4 @@
-// Due tasks become pg-boss jobs. Its `stately` policy runs one job at a time for each subject, in all processes together.
+// Due tasks become pg-boss jobs. Its `stately` policy runs one job at a time for each subject, across processes.
 import type { Job as BossJob, PgBoss } from 'pg-boss'
 import { asBossDb, type Database, type Sql } from '../store/database.ts'
 import { type Request, recoverTasks, takeDueTasks } from '../store/tasks.ts'

@@ -1,4 +1,4 @@
-// Subscriptions are always taken from GitHub's own lists. A webhook only says when to look, so its order does not matter.
+// Subscriptions always come from GitHub's own lists. A webhook only says when to look, so order does not matter.
 import { ignoring } from '../../src/github/client.ts'
 import { isAllowed } from '../config.ts'
 import type { Connect } from '../github/clients.ts'

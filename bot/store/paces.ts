@@ -10,7 +10,8 @@ export interface Slot {
 export async function bookSlot(sql: Sql, installation: number, intervalMs: number): Promise<Slot> {
   const [slot] = await sql.query<Slot>(
     `INSERT INTO paces (installation, next_write) VALUES ($1, now() + $2::float8 * interval '1 ms')
-     ON CONFLICT (installation) DO UPDATE SET next_write = greatest(paces.next_write, now()) + $2::float8 * interval '1 ms'
+     ON CONFLICT (installation) DO UPDATE
+       SET next_write = greatest(paces.next_write, now()) + $2::float8 * interval '1 ms'
      RETURNING extract(epoch FROM next_write - clock_timestamp())::float8 * 1000 - $2::float8 AS "waitMs",
        CASE WHEN paused_until > now() THEN paused_until END AS "pausedUntil"`,
     [installation, intervalMs],

@@ -24,7 +24,8 @@ export interface Subscription extends Pick<Listed, 'id' | 'name' | 'pushedAt'> {
 
 export async function loadSubscription(sql: Sql, id: number): Promise<Subscription | undefined> {
   const [row] = await sql.query<Subscription>(
-    `SELECT id, name, installation, state, pushed_at AS "pushedAt", (SELECT channels FROM heads) FROM subscriptions WHERE id = $1`,
+    `SELECT id, name, installation, state, pushed_at AS "pushedAt", (SELECT channels FROM heads)
+     FROM subscriptions WHERE id = $1`,
     [id],
   )
   return row
@@ -81,7 +82,7 @@ export async function saveSubscriptions(
 
 type Stored = Pick<Subscription, 'id' | 'installation' | 'state'>
 
-/** A page at a time, so that memory stays flat. None is added until the caller's transaction ends, so none is missed. */
+/** A page at a time, so that memory stays flat. None is added or missed until the caller's transaction ends. */
 export async function* allSubscriptions(sql: Sql): AsyncGenerator<Stored[]> {
   await sql.query('LOCK TABLE subscriptions IN SHARE MODE')
   for (let after: number | undefined = 0; after !== undefined; ) {

@@ -54,7 +54,7 @@ export async function requestTasks(sql: Sql, requests: Request[]): Promise<void>
   )
 }
 
-/** The most urgent due tasks, within each installation's share. The caller must queue a job for each, in the same transaction. */
+/** The most urgent, within each installation's share. The caller queues a job for each, in the same transaction. */
 export function takeDueTasks(sql: Sql, most: number): Promise<Request[]> {
   return sql.query<Request>(
     `WITH busy AS (SELECT installation, count(*) AS jobs FROM tasks WHERE is_queued GROUP BY installation),
@@ -64,7 +64,8 @@ export function takeDueTasks(sql: Sql, most: number): Promise<Request[]> {
        ORDER BY priority DESC, due_at LIMIT $1 FOR UPDATE SKIP LOCKED
      ),
      placed AS (
-       SELECT due.*, coalesce(jobs, 0) + row_number() OVER (PARTITION BY installation ORDER BY priority DESC, due_at) AS place
+       SELECT due.*,
+         coalesce(jobs, 0) + row_number() OVER (PARTITION BY installation ORDER BY priority DESC, due_at) AS place
        FROM due LEFT JOIN busy USING (installation)
      )
      UPDATE tasks SET is_queued = true, due_at = NULL, priority = 0
@@ -85,8 +86,8 @@ export async function recoverTasks(sql: Sql): Promise<void> {
 export async function loadTask(sql: Sql, { kind, id }: Subject, priority: number): Promise<Task | undefined> {
   const [row] = await sql.query<Omit<Task, 'hints'> & { hints: string[] }>(
     `SELECT kind, id, installation, hints, failures,
-       (SELECT max(paused_until) FROM paces WHERE paces.installation IN (${APP}, tasks.installation) AND paused_until > now())
-         AS "pausedUntil"
+       (SELECT max(paused_until) FROM paces
+        WHERE paces.installation IN (${APP}, tasks.installation) AND paused_until > now()) AS "pausedUntil"
      FROM tasks WHERE kind = $1 AND id = $2`,
     [kind, id],
   )

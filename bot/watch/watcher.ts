@@ -22,7 +22,7 @@ export interface Sight {
   waiting: Record<string, string[]>
 }
 
-/** A release can stay half-published for good, so one package that it lacked is asked for before the hundreds of others. */
+/** A release can stay half-published for good, so ask for one package that it lacked before hundreds of others. */
 async function stillMissing(registry: Registry, host: string, lacked: string[] = []): Promise<string[]> {
   const [, name, version = ''] = lacked[0]?.match(/^(.+)@(\d[\w.+-]*)$/) ?? []
   if (name && !(await registry.listing(name))?.versions[version]) return lacked

@@ -1,5 +1,4 @@
 // One request in, one answer out: authentication, faults, counting and validation.
-import { createHash } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { type App, authorize, canSee, checkJwt, type Tokens } from './auth.ts'
@@ -60,13 +59,8 @@ export async function handle(api: Api, incoming: IncomingMessage, response: Serv
     await fault.after?.()
     return fault.loseAnswer === 'reset' ? void response.destroy() : undefined
   }
-  const isRaw = Buffer.isBuffer(answer.body)
-  const payload = isRaw ? (answer.body as Buffer) : JSON.stringify(answer.body)
-  const etag =
-    incoming.method === 'GET' && answer.status === 200 && `"${createHash('md5').update(payload).digest('hex')}"`
-  if (etag === incoming.headers['if-none-match']) return void response.writeHead(304, { etag }).end()
-  const type = isRaw ? 'application/vnd.github.raw; charset=utf-8' : 'application/json; charset=utf-8'
-  response.writeHead(answer.status, { 'content-type': type, ...(etag && { etag }), ...answer.headers }).end(payload)
+  const headers = { 'content-type': 'application/json; charset=utf-8', ...answer.headers }
+  response.writeHead(answer.status, headers).end(JSON.stringify(answer.body))
 }
 
 function subjectOf(world: World, params: Record<string, string>, body: any) {
@@ -135,9 +129,7 @@ async function perform(
     if (number * size < items.length) links.link = `<${url}>; rel="next"`
     return items.slice((number - 1) * size, number * size)
   }
-  const wantsRaw = /\braw\b/.test(headers.accept ?? '')
-  const result = handler({ ...api, by, repo, params: { ...query, ...path }, body, wantsRaw, page })
-  if (Buffer.isBuffer(result)) return { status: 200, body: result }
+  const result = handler({ ...api, by, repo, params: { ...query, ...path }, body, page })
   const answer = responseFor(route, result)
   if (api.validate) complain(responseComplaint(route, answer))
   return { ...answer, headers: links }

@@ -8,7 +8,7 @@ import { triggerPullRequest, triggerPush } from './workflows.ts'
 const GITHUB: Signer = { name: 'GitHub', email: 'noreply@github.com' }
 
 function signer(account: Account): Signer {
-  return { name: account.login, email: `${account.id}+${account.login}@users.noreply.github.com`, account }
+  return { name: account.login, email: `${account.id}+${account.login}@users.noreply.github.com` }
 }
 
 interface NewCommit {

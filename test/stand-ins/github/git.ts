@@ -9,8 +9,6 @@ export interface Entry {
 export interface Signer {
   name: string
   email: string
-  /** The account that GitHub matches the email with. */
-  account?: { login: string; id: number; type: string }
 }
 export interface Commit {
   type: 'commit'
@@ -131,14 +129,6 @@ export class Git {
     const found = new Set([oid])
     for (const each of found) for (const parent of this.get('commit', each)!.parents) found.add(parent)
     return [...found]
-  }
-
-  /** What `head` adds to `base`, oldest first. */
-  commitsBetween(base: string, head: string) {
-    const known = new Set(this.history(base))
-    return this.history(head)
-      .filter((oid) => !known.has(oid))
-      .reverse()
   }
 
   mergeBase(ours: string, theirs: string) {

@@ -86,7 +86,7 @@ test('a token does only what it was granted', async () => {
   const [mine, other, hidden] = [create(), create(), create(undefined, { private: true })]
   const token = github.installationToken(mine)
   await expect(client(other, token).commit('a', 'b')).rejects.toMatchObject({ status: 403 })
-  await expect(client(hidden, token).call('GET issues')).rejects.toMatchObject({ status: 404 })
+  await expect(client(hidden, token).call('GET git/trees/main')).rejects.toMatchObject({ status: 404 })
   await expect(client(mine, github.githubToken(mine, { contents: 'read' })).commit('a', 'b')).rejects.toMatchObject({
     status: 403,
   })
@@ -97,7 +97,7 @@ test('a token does only what it was granted', async () => {
   mine.archive()
   await expect(client(mine).commit('a', 'b')).rejects.toThrow('archived')
   github.uninstall(mine.state.owner.login)
-  await expect(client(mine, token).call('GET issues')).rejects.toMatchObject({ status: 401 })
+  await expect(client(mine, token).call('GET git/trees/main')).rejects.toMatchObject({ status: 401 })
 })
 
 test('a commit is signed only when it names no author', async () => {

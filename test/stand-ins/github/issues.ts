@@ -93,7 +93,7 @@ export function edit(world: World, by: Actor, issue: Issue, given: Text & { stat
   const { title = issue.title, body = issue.body, state = issue.state } = given
   if (state !== issue.state) setState(world, by, issue, state as Issue['state'], given.state_reason)
   if (title === issue.title && body === issue.body) return issue
-  Object.assign(issue, { title, body, editor: body === issue.body ? issue.editor : by.account })
+  Object.assign(issue, { title, body })
   announce(world, by, issue, 'edited')
   return issue
 }

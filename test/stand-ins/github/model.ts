@@ -75,8 +75,6 @@ export interface Issue {
   state: 'open' | 'closed'
   stateReason?: string
   closedBy?: Account
-  /** Who last changed the body. */
-  editor?: Account
   comments: Comment[]
   createdAt: Date
   updatedAt: Date

@@ -10,7 +10,7 @@ import {
   validate,
 } from 'graphql'
 import { authorize, canSee, type Need } from '../auth.ts'
-import { checkMove, mergePull, moveBranch } from '../branches.ts'
+import { checkMove, moveBranch } from '../branches.ts'
 import { NO_OID } from '../git.ts'
 import { setDraft } from '../issues.ts'
 import { type Pull, Refusal, type Repo } from '../model.ts'
@@ -64,11 +64,6 @@ function rootOf(viewer: Viewer) {
     },
     markPullRequestReadyForReview: drafting(false),
     convertPullRequestToDraft: drafting(true),
-    mergePullRequest({ input }: any) {
-      const pull = writable<Pull>(input.pullRequestId, 'contents:write')
-      mergePull(world, by, pull, input.mergeMethod.toLowerCase(), input.expectedHeadOid)
-      return payload(pull)
-    },
   }
 }
 

@@ -1,7 +1,6 @@
 // Our state as GraphQL objects. A field is a value, or a function of its arguments.
 import { authorize } from '../auth.ts'
 import { mergedTree } from '../branches.ts'
-import { FOLDER, type Signer } from '../git.ts'
 import {
   type Account,
   type Actor,
@@ -13,7 +12,7 @@ import {
   type Repo,
   type World,
 } from '../model.ts'
-import { issueUrl, nodeId, timestamp, webUrl } from '../shapes.ts'
+import { issueUrl, nodeId, webUrl } from '../shapes.ts'
 
 export interface Viewer {
   world: World
@@ -56,58 +55,24 @@ export function objectNode(viewer: Viewer, repo: Repo, oid = ''): object | null 
       isTruncated: bytes.length > MOST_TEXT_BYTES,
     }
   }
-  const entryNode = (name: string, entry: { mode: string; oid: string }) => ({
-    name,
-    oid: entry.oid,
-    mode: Number.parseInt(entry.mode, 8),
-    type: entry.mode === FOLDER ? 'tree' : 'blob',
-    object: () => node(entry.oid),
-  })
-  if (object.type === 'tree')
-    return {
-      __typename: 'Tree',
-      oid,
-      entries: () => [...object.entries].map(([name, entry]) => entryNode(name, entry)),
-    }
-  const signerNode = ({ name, email, account }: Signer) => ({
-    name,
-    email,
-    user: account ? { login: account.login } : null,
-  })
+  if (object.type === 'tree') return { __typename: 'Tree', oid }
   return {
     __typename: 'Commit',
     oid,
     message: object.message.trimEnd(),
-    messageHeadline: object.message.split('\n')[0],
-    committedDate: timestamp(object.date),
-    author: signerNode(object.author),
-    committer: signerNode(object.committer),
-    signature: object.verified ? { __typename: 'GpgSignature', isValid: true, wasSignedByGitHub: true } : null,
     tree: () => node(object.tree),
     parents: (args: object) => connection(object.parents, node, args),
-    history: (args: object) => connection(git.history(oid), node, args),
   }
 }
 
 export function refNode(viewer: Viewer, repo: Repo, name: string): object | null {
-  const { git } = viewer.world
   const oid = repo.branches.get(name)
   if (!oid) return null
   authorize(viewer.by, repo, 'contents')
   const node = (commit: string) => objectNode(viewer, repo, commit)!
-  function compare({ headRef }: any) {
-    const head = viewer.world.resolve(repo, headRef)
-    if (!head) throw new Refusal(404, `Could not resolve head ref '${headRef}'.`)
-    const ahead = git.commitsBetween(oid!, head)
-    return {
-      aheadBy: ahead.length,
-      behindBy: git.commitsBetween(head, oid!).length,
-      commits: (args: object) => connection(ahead, node, args),
-    }
-  }
   const pulls = repo.issues.filter(isPull).filter(({ head }) => head.repo === repo && head.ref === name)
   const associatedPullRequests = (args: object) => issueConnection(viewer, pulls, args)
-  return { id: `${nodeId(repo)}:${name}`, name, target: () => node(oid), compare, associatedPullRequests }
+  return { id: `${nodeId(repo)}:${name}`, name, target: () => node(oid), associatedPullRequests }
 }
 
 const stateOf = (issue: Issue) => (isPull(issue) && issue.merged ? 'MERGED' : issue.state.toUpperCase())
@@ -121,33 +86,15 @@ function issueConnection(viewer: Viewer, issues: Issue[], args: any) {
 
 export function issueNode(viewer: Viewer, issue: Issue): object {
   authorize(viewer.by, issue.repo, isPull(issue) ? 'pull_requests' : 'issues')
-  const authored = ({ author }: { author: Account }) => ({
-    author: actorNode(author),
-    viewerDidAuthor: author === viewer.by.account,
-  })
-  const closings = issue.closedBy ? [{ __typename: 'ClosedEvent', actor: actorNode(issue.closedBy) }] : []
   return {
     __typename: isPull(issue) ? 'PullRequest' : 'Issue',
-    ...authored(issue),
+    author: actorNode(issue.author),
     id: nodeId(issue),
     number: issue.number,
     url: issueUrl(issue),
     title: issue.title,
     body: issue.body,
-    editor: actorNode(issue.editor),
     state: stateOf(issue),
-    stateReason: issue.stateReason?.toUpperCase() ?? null,
-    closed: issue.state === 'closed',
-    createdAt: timestamp(issue.createdAt),
-    updatedAt: timestamp(issue.updatedAt),
-    closedAt: issue.closedBy ? timestamp(issue.updatedAt) : null,
-    timelineItems: (args: object) => connection(closings, (event) => event, args),
-    comments: (args: object) =>
-      connection(
-        issue.comments,
-        (comment) => ({ ...authored(comment), id: nodeId(comment), body: comment.body }),
-        args,
-      ),
     ...(isPull(issue) && pullFields(viewer, issue)),
   }
 }
@@ -155,15 +102,12 @@ export function issueNode(viewer: Viewer, issue: Issue): object {
 function pullFields(viewer: Viewer, pull: Pull) {
   const { repo, head, base } = pull
   const isUnstable = repo.runs.some(({ sha, conclusion }) => sha === head.sha && conclusion !== 'success')
-  const commitNode = (oid: string) => ({ commit: objectNode(viewer, repo, oid) })
   return {
     isDraft: pull.draft,
     merged: pull.merged,
     isCrossRepository: head.repo !== repo,
     headRefName: head.ref,
     headRefOid: head.sha,
-    headRef: () => refNode(viewer, head.repo, head.ref),
-    headRepository: () => repositoryNode(viewer, head.repo),
     baseRefName: base.ref,
     baseRefOid: base.sha,
     mergeable: () => (pull.state !== 'open' ? 'UNKNOWN' : mergedTree(viewer.world, pull) ? 'MERGEABLE' : 'CONFLICTING'),
@@ -175,17 +119,11 @@ function pullFields(viewer: Viewer, pull: Pull) {
           : isUnstable
             ? 'UNSTABLE'
             : 'CLEAN',
-    commits: (args: object) => connection(viewer.world.git.commitsBetween(base.sha, head.sha), commitNode, args),
   }
 }
 
 export function repositoryNode(viewer: Viewer, repo: Repo): object {
   const { world, by } = viewer
-  function numbered(issues: Issue[], number: number) {
-    const issue = issues.find((one) => one.number === number)
-    if (!issue) throw new Refusal(404, `Could not resolve to an issue or pull request with the number of ${number}.`)
-    return issueNode(viewer, issue)
-  }
   function object({ oid, expression = oid }: any) {
     authorize(by, repo, 'contents')
     const [name, path] = expression.split(/:(.*)/)
@@ -219,8 +157,6 @@ export function repositoryNode(viewer: Viewer, repo: Repo): object {
       return connection(args.refPrefix === 'refs/heads/' ? names : [], (name) => refNode(viewer, repo, name)!, args)
     },
     object,
-    pullRequest: ({ number }: any) => numbered(pulls, number),
-    issue: ({ number }: any) => numbered(issues, number),
     // As on GitHub, a fork's branch of the same name matches too.
     pullRequests: (args: any) =>
       issueConnection(

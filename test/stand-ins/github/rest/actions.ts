@@ -1,6 +1,6 @@
 import { found, type Job, type Run } from '../model.ts'
 import { runJson, webUrl } from '../shapes.ts'
-import { dispatch, rerun, workflowsAt } from '../workflows.ts'
+import { dispatch, workflowsAt } from '../workflows.ts'
 import type { Call, Routes } from './route.ts'
 
 const runOf = ({ repo, params }: Call) => found(repo.runs.find(({ id }) => id === Number(params.run_id)))
@@ -20,9 +20,9 @@ function listRuns({ params, page }: Call, runs: Run[]) {
   return { total_count: matching.length, workflow_runs: page(matching.reverse()).map(runJson) }
 }
 
-function listJobs(call: Call, attempt?: number) {
+function listJobs(call: Call) {
   const run = runOf(call)
-  const jobs = run.jobs.filter((job) => call.params.filter === 'all' || job.attempt === (attempt ?? run.attempt))
+  const jobs = run.jobs.filter((job) => call.params.filter === 'all' || job.attempt === run.attempt)
   const jobJson = ({ id, name, conclusion, attempt }: Job) => ({
     id,
     name,
@@ -38,13 +38,6 @@ function listJobs(call: Call, attempt?: number) {
 }
 
 export const actionRoutes: Routes = {
-  'GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}': [
-    'actions',
-    (call) => {
-      const { path, name } = workflowOf(call)
-      return { path, name, state: call.repo.disabledWorkflows.includes(path) ? 'disabled_manually' : 'active' }
-    },
-  ],
   'POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches': [
     'actions:write',
     ({ world, by, repo, params, body }) => {
@@ -60,17 +53,8 @@ export const actionRoutes: Routes = {
       return listRuns(call, runs)
     },
   ],
-  'GET /repos/{owner}/{repo}/actions/runs': ['actions', (call) => listRuns(call, call.repo.runs)],
   'GET /repos/{owner}/{repo}/actions/runs/{run_id}': ['actions', (call) => runJson(runOf(call))],
-  'POST /repos/{owner}/{repo}/actions/runs/{run_id}/rerun': [
-    'actions:write',
-    (call) => rerun(call.world, runOf(call)) ?? {},
-  ],
-  'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs': ['actions', (call) => listJobs(call)],
-  'GET /repos/{owner}/{repo}/actions/runs/{run_id}/attempts/{attempt_number}/jobs': [
-    'actions',
-    (call) => listJobs(call, Number(call.params.attempt_number)),
-  ],
+  'GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs': ['actions', listJobs],
   'GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations': [
     'checks',
     ({ repo, params, page }) => {

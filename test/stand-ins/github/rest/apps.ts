@@ -62,7 +62,6 @@ export const appRoutes: Routes = {
       return { total_count: all.length, repositories: page(all).map(repositoryJson) }
     },
   ],
-  'GET /repos/{owner}/{repo}': ['metadata', ({ repo }) => repositoryJson(repo)],
   'GET /repos/{owner}/{repo}/collaborators/{username}/permission': [
     'metadata',
     ({ world, repo, params: { username = '' } }) => {

@@ -1,11 +1,10 @@
 import { createCommit, moveBranch } from '../branches.ts'
 import { type Entry, FOLDER, type Git, type Signer } from '../git.ts'
 import { found, Refusal } from '../model.ts'
-import { accountJson, timestamp } from '../shapes.ts'
+import { timestamp } from '../shapes.ts'
 import type { Call, Routes } from './route.ts'
 
 const MOST_TREE_ENTRIES = 100_000
-const MOST_INLINE_BYTES = 1_000_000
 
 const refJson = (branch: string, sha: string) => ({ ref: `refs/heads/${branch}`, object: { type: 'commit', sha } })
 const base64Lines = (bytes: Buffer) => bytes.toString('base64').replace(/.{1,60}/g, '$&\n')
@@ -22,13 +21,6 @@ function commitJson(git: Git, sha: string) {
     committer: signerJson(committer),
     verification: { verified, reason: verified ? 'valid' : 'unsigned' },
   }
-}
-
-export function listedCommitJson(git: Git, sha: string) {
-  const commit = commitJson(git, sha)
-  const { author, committer } = git.get('commit', sha)!
-  const accountOf = ({ account }: Signer) => (account ? accountJson(account as any) : null)
-  return { sha, commit, parents: commit.parents, author: accountOf(author), committer: accountOf(committer) }
 }
 
 function treeJson(git: Git, sha: string, recursive: boolean) {
@@ -72,32 +64,12 @@ function existingBranch({ repo, params }: Call) {
 }
 
 export const gitRoutes: Routes = {
-  'GET /repos/{owner}/{repo}/contents/{path}': [
-    'contents',
-    (call) => {
-      const { git } = call.world
-      const { path = '', ref } = call.params
-      const sha = found(git.entry(commitNamed(call, ref), path)).oid
-      const { bytes } = found(git.get('blob', sha))
-      const inline =
-        bytes.length <= MOST_INLINE_BYTES ? { encoding: 'base64', content: base64Lines(bytes) } : { encoding: 'none' }
-      return call.wantsRaw
-        ? bytes
-        : { type: 'file', path, name: path.split('/').at(-1), sha, size: bytes.length, ...inline }
-    },
-  ],
   'GET /repos/{owner}/{repo}/git/blobs/{file_sha}': [
     'contents',
-    ({ world, params, wantsRaw }) => {
+    ({ world, params }) => {
       const { bytes } = found(world.git.get('blob', params.file_sha))
-      return wantsRaw
-        ? bytes
-        : { sha: params.file_sha, size: bytes.length, encoding: 'base64', content: base64Lines(bytes) }
+      return { sha: params.file_sha, size: bytes.length, encoding: 'base64', content: base64Lines(bytes) }
     },
-  ],
-  'POST /repos/{owner}/{repo}/git/blobs': [
-    'contents:write',
-    ({ world, body }) => ({ sha: world.git.blob(Buffer.from(body.content, body.encoding)) }),
   ],
   'GET /repos/{owner}/{repo}/git/trees/{tree_sha}': [
     'contents',
@@ -108,20 +80,9 @@ export const gitRoutes: Routes = {
     },
   ],
   'POST /repos/{owner}/{repo}/git/trees': ['contents:write', createTree],
-  'GET /repos/{owner}/{repo}/git/commits/{commit_sha}': [
-    'contents',
-    ({ world, params }) => commitJson(world.git, params.commit_sha!),
-  ],
   'POST /repos/{owner}/{repo}/git/commits': [
     'contents:write',
     ({ world, by, body }) => commitJson(world.git, createCommit(world, by, { parents: [], ...body })),
-  ],
-  'GET /repos/{owner}/{repo}/git/ref/{ref}': [
-    'contents',
-    ({ repo, params }) => {
-      const branch = found(params.ref!.match(/^heads\/(.+)/)?.[1])
-      return refJson(branch, found(repo.branches.get(branch)))
-    },
   ],
   'POST /repos/{owner}/{repo}/git/refs': [
     'contents:write',
@@ -139,29 +100,6 @@ export const gitRoutes: Routes = {
       const branch = existingBranch(call)
       moveBranch(call.world, call.by, call.repo, branch, call.body.sha, call.body.force)
       return refJson(branch, call.body.sha)
-    },
-  ],
-  'DELETE /repos/{owner}/{repo}/git/refs/{ref}': [
-    'contents:write',
-    (call) => moveBranch(call.world, call.by, call.repo, existingBranch(call)),
-  ],
-  'GET /repos/{owner}/{repo}/compare/{basehead}': [
-    'contents',
-    (call) => {
-      const { git } = call.world
-      const [base, head] = call.params.basehead!.split('...').map((name) => commitNamed(call, name)) as [string, string]
-      const [ahead, behind] = [git.commitsBetween(base, head), git.commitsBetween(head, base)]
-      const mergeBase = found(git.mergeBase(base, head))
-      return {
-        status: ahead.length ? (behind.length ? 'diverged' : 'ahead') : behind.length ? 'behind' : 'identical',
-        ahead_by: ahead.length,
-        behind_by: behind.length,
-        total_commits: ahead.length,
-        base_commit: listedCommitJson(git, base),
-        merge_base_commit: listedCommitJson(git, mergeBase),
-        commits: ahead.map((sha) => listedCommitJson(git, sha)),
-        files: git.changedPaths(mergeBase, head).map((filename) => ({ filename, status: 'modified' })),
-      }
     },
   ],
 }

@@ -11,7 +11,6 @@ export interface Call {
   /** From the path and the query. */
   params: Record<string, string>
   body: any
-  wantsRaw: boolean
   /** The asked-for page of a list. Sets the link to the next. */
   page<Item>(items: Item[]): Item[]
 }

@@ -7,8 +7,7 @@ import { issueRoutes } from './issues.ts'
 export const ROUTES = { ...appRoutes, ...gitRoutes, ...issueRoutes, ...actionRoutes }
 
 const MATCHERS = Object.keys(ROUTES).map((route) => {
-  const group = (_: string, name: string) =>
-    `(?<${name}>${['ref', 'path', 'basehead'].includes(name) ? '.+' : '[^/]+'})`
+  const group = (_: string, name: string) => `(?<${name}>${name === 'ref' ? '.+' : '[^/]+'})`
   return { route, pattern: new RegExp(`^${route.replace(/\{(\w+)\}/g, group)}$`) }
 })
 

@@ -13,7 +13,7 @@ function conform(schema: any, value?: any): unknown {
   if (value === null) return null
   if (schema.allOf) return Object.assign({}, ...schema.allOf.toReversed().map((part: any) => conform(part, value)))
   if (schema.anyOf && !schema.properties) {
-    const fits = ({ type, $ref = '' }: any) => value === undefined || (type !== 'null' && !$ref.endsWith('-directory'))
+    const fits = ({ type }: any) => value === undefined || type !== 'null'
     return conform(schema.anyOf.find(fits), value)
   }
   if (schema.items && value) return value.map((item: unknown) => conform(schema.items, item))
