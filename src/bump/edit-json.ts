@@ -1,6 +1,7 @@
 import { type Node, parseTree } from 'jsonc-parser'
 import { InputError } from '../errors.ts'
 import { exactVersion } from '../releases/versions.ts'
+import { remembered } from '../remembered.ts'
 import type { KeyPath } from './model.ts'
 import { placeFor } from './ranges.ts'
 import { applySplices, type Splice, type ValuePatch } from './splice.ts'
@@ -52,9 +53,11 @@ function nodeFinder(root: Node): (path: KeyPath) => Node {
   const indexes = new Map<Node, Map<unknown, Node | undefined>>()
   function childOf(parent: Node, key: string | number): Node {
     if (parent.type === 'array') return parent.children?.[Number(key)] as Node
-    const index =
-      indexes.get(parent) ?? new Map(parent.children?.map(({ children = [] }) => [children[0]?.value, children[1]]))
-    indexes.set(parent, index)
+    const index = remembered(
+      indexes,
+      parent,
+      () => new Map(parent.children?.map(({ children = [] }) => [children[0]?.value, children[1]])),
+    )
     return index.get(key) as Node
   }
   return (path) => path.reduce(childOf, root)

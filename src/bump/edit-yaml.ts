@@ -1,6 +1,7 @@
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, parse, type Scalar, visit } from 'yaml'
 import { InputError } from '../errors.ts'
 import { parseYaml } from '../plugin/yaml.ts'
+import { remembered } from '../remembered.ts'
 import type { KeyPath } from './model.ts'
 import { applySplices, newlineOf, type Splice, type ValuePatch } from './splice.ts'
 
@@ -113,9 +114,11 @@ function nodeFinder(document: Document, anchored: Anchors['anchored']): (path: K
     const parent = resolved(written)
     if (isSeq(parent)) return parent.items[Number(key)]
     if (!isMap(parent)) return undefined
-    const index =
-      indexes.get(parent) ?? new Map(parent.items.map((pair) => [(pair.key as Scalar).source ?? '', pair.value]))
-    indexes.set(parent, index)
+    const index = remembered(
+      indexes,
+      parent,
+      () => new Map(parent.items.map((pair) => [(pair.key as Scalar).source ?? '', pair.value])),
+    )
     const merged = index.get('<<')
     const sources = isSeq(merged) ? merged.items : merged ? [merged] : []
     return index.get(String(key)) ?? sources.map((source) => childOf(source, key)).find(Boolean)

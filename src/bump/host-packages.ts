@@ -4,8 +4,8 @@ import { RegistryError } from '../errors.ts'
 import { valueAt } from '../plugin/manifest.ts'
 import type { Packument, PublishedManifest, Registry } from '../releases/registry.ts'
 import { exactVersion, HOST_PACKAGE, sortVersions } from '../releases/versions.ts'
+import { remembered } from '../remembered.ts'
 import { floorOf, namesHostRelease } from './floor.ts'
-import { remembered } from './remembered.ts'
 
 /** The host publishes one package at a time, and the command is not the last. */
 const PUBLISHING_MS = 60 * 60 * 1000

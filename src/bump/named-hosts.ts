@@ -1,15 +1,10 @@
-import { isLockstepName, sortVersions, versionsIn } from '../releases/versions.ts'
+import { isLockstepName, sortVersions, versionsNamedBy } from '../releases/versions.ts'
 import type { Context } from './decisions.ts'
 import { leftAsWritten } from './decisions.ts'
 import { hasRole } from './declarations.ts'
 import { namesHostRelease } from './floor.ts'
 import type { Member } from './projects.ts'
 import { isMarkedGood, listedHosts, storeFields } from './store-fields.ts'
-
-/** The versions written in a spec, oldest first. `<0.2.0` names one only to exclude it. */
-export function versionsNamedBy(spec: string): string[] {
-  return sortVersions(versionsIn(spec.replace(/<(?!=)\s*[^\s|]+/g, '')))
-}
 
 /** Each package's folder, to the hosts that it names in its claims and pins, oldest first. */
 export async function namedHosts({ project, declarations, packages }: Context): Promise<Map<string, string[]>> {

@@ -2,7 +2,7 @@
 import gt from 'semver/functions/gt.js'
 import satisfies from 'semver/functions/satisfies.js'
 import type { Files } from '../plugin/files.ts'
-import { isLockstepName, sortVersions } from '../releases/versions.ts'
+import { isLockstepName, sortVersions, versionsNamedBy } from '../releases/versions.ts'
 import { hostCopy, isClaim } from './claims.ts'
 import {
   type Context,
@@ -19,7 +19,6 @@ import { type Declaration, hasRole, usersOf } from './declarations.ts'
 import { startsAbove } from './floor.ts'
 import { isCompanionName } from './host-packages.ts'
 import { type Left, leftAt } from './model.ts'
-import { versionsNamedBy } from './named-hosts.ts'
 import { findObstacle } from './pin-obstacles.ts'
 import { isSingleVersion, movePin } from './ranges.ts'
 

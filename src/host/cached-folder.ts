@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { cachePath } from '../cache.ts'
+import { remembered } from '../remembered.ts'
 import { scratchFolder } from './cleanup.ts'
 
 const ABANDONED_AFTER_MS = 24 * 3600_000
@@ -12,9 +13,7 @@ const building = new Map<string, Promise<void>>()
  */
 export async function cachedFolder(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {
   if (existsSync(folder)) return
-  const pending = building.get(folder) ?? build(folder, fill).finally(() => building.delete(folder))
-  building.set(folder, pending)
-  await pending
+  await remembered(building, folder, () => build(folder, fill).finally(() => building.delete(folder)))
 }
 
 async function build(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {

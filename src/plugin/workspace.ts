@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import { InputError } from '../errors.ts'
+import { remembered } from '../remembered.ts'
 import type { Files } from './files.ts'
 import { admits } from './gate.ts'
 import { DEPENDENCY_FIELDS, isRecord, type Manifest, parseManifest, specsOf, valueAt } from './manifest.ts'
@@ -63,7 +64,7 @@ export function readPackages(files: Files): Packages {
 
 function once<Value>(load: (key: string) => Value): (key: string) => Value {
   const loaded = new Map<string, Value>()
-  return (key) => loaded.get(key) ?? (loaded.set(key, load(key)).get(key) as Value)
+  return (key) => remembered(loaded, key, () => load(key))
 }
 
 async function matchingFolders(files: Files, root: string, globs: string[]): Promise<string[]> {

@@ -4,7 +4,7 @@ import { requirementsOf } from '../plugin/gate.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import { didYouMean } from '../suggest.ts'
 import type { Packument, Registry } from './registry.ts'
-import { exactVersion, HOST_PACKAGE, sortVersions, versionsIn } from './versions.ts'
+import { exactVersion, HOST_PACKAGE, sortVersions, versionsNamedBy } from './versions.ts'
 
 export const DECLARED = 'declared'
 
@@ -18,8 +18,7 @@ export async function hostPackument(registry: Registry): Promise<Packument> {
 export function writtenHosts(manifest: Manifest): string[] {
   const hint = valueAt(manifest, 'dsh', 'engines', 'dsh')
   const ranges = [...Object.values(requirementsOf(manifest)), ...(typeof hint === 'string' ? [hint] : [])]
-  // `<0.2.0` names a version only to exclude it.
-  return sortVersions(ranges.flatMap((range) => versionsIn(range.replace(/<(?!=)\s*[^\s|]+/g, ''))))
+  return sortVersions(ranges.flatMap(versionsNamedBy))
 }
 
 /** The oldest and newest published hosts that a manifest names. Empty when it names none. */

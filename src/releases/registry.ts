@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { messageOf, RegistryError } from '../errors.ts'
 import type { Manifest } from '../plugin/manifest.ts'
+import { remembered } from '../remembered.ts'
 import type { BulkFetch } from './bulk.ts'
 import { type NpmConfig, registryFor } from './npm-config.ts'
 
@@ -97,11 +98,7 @@ function askedOnce(ask: (name: string) => Promise<object | undefined>): Registry
       throw new RegistryError(`The registry did not answer for ${name}: ${messageOf(error)}`)
     }
   }
-  return (name) => {
-    const pending = asked.get(name) ?? answer(name)
-    asked.set(name, pending)
-    return pending
-  }
+  return (name) => remembered(asked, name, () => answer(name))
 }
 
 /** Old packages carry only a SHA-1. One with no digest at all matches nothing. */

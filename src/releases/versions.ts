@@ -24,3 +24,8 @@ export function versionsIn(range: string): string[] {
   const written = range.match(/(?<![\w.-])v?\d+\.\d+\.\d+(-[\w.-]+)?/g) ?? []
   return written.map(exactVersion).filter((version): version is string => !!version && !version.endsWith('-0'))
 }
+
+/** The versions written in a spec, oldest first. `<0.2.0` names one only to exclude it. */
+export function versionsNamedBy(spec: string): string[] {
+  return sortVersions(versionsIn(spec.replace(/<(?!=)\s*[^\s|]+/g, '')))
+}

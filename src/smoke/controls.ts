@@ -1,8 +1,10 @@
 // The bare host: what fails without the plugin is not the plugin's fault.
+
 import { createHash } from 'node:crypto'
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { VERSION } from '../project.ts'
+import { remembered } from '../remembered.ts'
 import { attempt } from './attempt.ts'
 import type { Observation } from './notes.ts'
 import type { Trial } from './trial.ts'
@@ -34,9 +36,7 @@ export function control(trial: Trial, needs: { page: boolean; fresh?: boolean; a
   )
   if (needs.fresh) return run(bare, file)
   if (existsSync(file)) return Promise.resolve(JSON.parse(readFileSync(file, 'utf8')))
-  const pending = running.get(file) ?? run(bare, file)
-  running.set(file, pending)
-  return pending
+  return remembered(running, file, () => run(bare, file))
 }
 
 async function run(bare: Trial, file: string): Promise<Control> {

@@ -1,4 +1,5 @@
 // One subject on one host, from its declarations to its result.
+
 import { release } from 'node:os'
 import lt from 'semver/functions/lt.js'
 import { RegistryError } from '../errors.ts'
@@ -9,6 +10,7 @@ import { evaluateGate } from '../plugin/gate.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import type { Subject } from '../plugin/subjects.ts'
 import { writtenHosts } from '../releases/hosts.ts'
+import { remembered } from '../remembered.ts'
 import type { Gate, Result } from '../report/schema.ts'
 import { tryFairly } from './blame.ts'
 import type { Candidate } from './candidate.ts'
@@ -34,9 +36,7 @@ export function createExaminer(
   const gathered = new Map<string, Promise<Evidence>>()
 
   function evidenceOn(version: string): Promise<Evidence> {
-    const pending = gathered.get(version) ?? gather(version)
-    gathered.set(version, pending)
-    return pending
+    return remembered(gathered, version, () => gather(version))
   }
 
   async function gather(version: string): Promise<Evidence> {

@@ -1,4 +1,5 @@
 // Gets hosts, and what they run with, ready for one check.
+
 import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, relative, sep } from 'node:path'
 import { cachePath } from '../cache.ts'
@@ -6,6 +7,7 @@ import { InputError, RegistryError } from '../errors.ts'
 import { HostUnavailable, hostFolder, installHost } from '../host/host.ts'
 import { nodeFor } from '../host/node.ts'
 import { type PackageManager, packageManager, packageManagerFolder } from '../host/tools.ts'
+import { remembered } from '../remembered.ts'
 import type { CheckOptions } from './check.ts'
 import type { Runtime } from './sandbox.ts'
 
@@ -41,9 +43,7 @@ export function createRuntimes({ registry, remoteCache, onProgress }: CheckOptio
   }
 
   function once(version: string, maySave: boolean): Promise<Runtime> {
-    const pending = runtimes.get(version) ?? prepare(version, maySave)
-    runtimes.set(version, pending)
-    return pending
+    return remembered(runtimes, version, () => prepare(version, maySave))
   }
 
   return {

@@ -1,4 +1,5 @@
 // Builds a plugin whose files are missing. It works in a copy, so the author's checkout is never changed.
+
 import { cpSync, existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import pLimit from 'p-limit'
@@ -11,6 +12,7 @@ import { DEPENDENCY_FIELDS, specsOf, valueAt } from '../../plugin/manifest.ts'
 import type { Plugin } from '../../plugin/repository.ts'
 import { type Package, siblingsOf } from '../../plugin/workspace.ts'
 import type { Registry } from '../../releases/registry.ts'
+import { remembered } from '../../remembered.ts'
 import type { FindingCode } from '../../report/catalog.ts'
 import { installedManifest } from '../bundle.ts'
 import { fromFirstError, isRegistryTrouble } from '../diagnose.ts'
@@ -96,8 +98,7 @@ export function createBuilder(
     const outcomes = new Map<string, Finished>()
     async function run(command: string, path: string): Promise<void> {
       if (!outcomes.has(path + command)) onProgress(`Running ${command} in ${path}`)
-      const finished = outcomes.get(path + command) ?? (await shell(command, path, access.env))
-      outcomes.set(path + command, finished)
+      const finished = remembered(outcomes, path + command, () => (await shell(command, path, access.env)))
       if (finished.code !== 0)
         throw new BuildFailure(isFaithful(path) ? 'build-failed' : 'cannot-build', command, finished)
     }
@@ -122,9 +123,7 @@ export function createBuilder(
       await cleared
       return oneAtATime(async () => {
         const project = workspace?.path ?? plugin.path
-        const pending = copies.get(join(original, project)) ?? installedCopy(original, project)
-        copies.set(join(original, project), pending)
-        const { root, manager, run } = await pending
+        const { root, manager, run } = await remembered(copies, join(original, project), () => installedCopy(original, project))
         if (settings.build) await run(settings.build, plugin.path)
         for (const one of [...siblingsOf(plugin, workspace, DEPENDENCY_FIELDS), plugin]) {
           for (const builder of builders(one)) {
