@@ -95,10 +95,12 @@ export function createBuilder(
     }
     // A build that fails in conditions unlike the author's says nothing about the plugin.
     const isFaithful = (path: string): boolean => !isSubstitute && !hasDanglingLinks(join(root, path))
-    const outcomes = new Map<string, Finished>()
+    const outcomes = new Map<string, Promise<Finished>>()
     async function run(command: string, path: string): Promise<void> {
-      if (!outcomes.has(path + command)) onProgress(`Running ${command} in ${path}`)
-      const finished = remembered(outcomes, path + command, () => (await shell(command, path, access.env)))
+      const finished = await remembered(outcomes, path + command, () => {
+        onProgress(`Running ${command} in ${path}`)
+        return shell(command, path, access.env)
+      })
       if (finished.code !== 0)
         throw new BuildFailure(isFaithful(path) ? 'build-failed' : 'cannot-build', command, finished)
     }
@@ -123,7 +125,9 @@ export function createBuilder(
       await cleared
       return oneAtATime(async () => {
         const project = workspace?.path ?? plugin.path
-        const { root, manager, run } = await remembered(copies, join(original, project), () => installedCopy(original, project))
+        const { root, manager, run } = await remembered(copies, join(original, project), () =>
+          installedCopy(original, project),
+        )
         if (settings.build) await run(settings.build, plugin.path)
         for (const one of [...siblingsOf(plugin, workspace, DEPENDENCY_FIELDS), plugin]) {
           for (const builder of builders(one)) {
