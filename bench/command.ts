@@ -14,7 +14,8 @@ import { HOST, pluginFiles, toolSource } from '../test/support/plugins.ts'
 import { addAndBoot, type Bench, floorWithPage, handRecipe } from './baselines.ts'
 import { type Env, medians, node, seconds } from './measure.ts'
 
-const BIN = resolve('bin/dsh-lockstep.js')
+const BIN = resolve('dist/dsh-lockstep.js')
+const ACTION = resolve('dist/main.js')
 const NEXT_HOST = '0.1.0-rc.9'
 const OPTIONS = {
   runs: { type: 'string', default: '5' },
@@ -27,7 +28,6 @@ const OPTIONS = {
 interface Setup extends Bench {
   runs: number
   plugins: { tool: string; ui: string; broken: string }
-  action: string
 }
 
 const round = (value: number) => Number(value.toPrecision(3))
@@ -48,19 +48,14 @@ function row(work: string, ours: number, baseline: string, theirs: number, mostR
 }
 
 /** Times one `check`, through the command or through the Action. */
-function checkers(
-  { action, scratch }: Setup,
-  plugin: string,
-  env: () => Promise<Env>,
-  { dsh = HOST, exitCode = 0 } = {},
-) {
+function checkers({ scratch }: Setup, plugin: string, env: () => Promise<Env>, { dsh = HOST, exitCode = 0 } = {}) {
   const timed = (args: string[], inputs: Env) => async () => {
     const prepared = { ...(await env()), ...inputs }
     return seconds(() => node(args, { env: prepared, exitCode }))
   }
   return {
     ours: timed([BIN, 'check', plugin, '--dsh', dsh], {}),
-    action: timed([action], { INPUT_PLUGIN: plugin, INPUT_DSH: dsh, RUNNER_TEMP: scratch }),
+    action: timed([ACTION], { INPUT_PLUGIN: plugin, INPUT_DSH: dsh, RUNNER_TEMP: scratch }),
   }
 }
 
@@ -166,7 +161,6 @@ export async function run(args: string[]) {
   const { runs, only, ...plugins } = parseArgs({ args, options: OPTIONS }).values
   using folder = mkdtempDisposableSync(join(tmpdir(), 'lockstep-bench-'))
   const scratch = folder.path
-  await node(['scripts/build.ts', 'action', join(scratch, 'action')])
   const {
     root,
     plugins: [plugin],
@@ -178,7 +172,6 @@ export async function run(args: string[]) {
     tarball,
     runs: Number(runs),
     plugins,
-    action: join(scratch, 'action/main.js'),
   }
   const rows = []
   for (const [name, measure] of Object.entries({ cold, warm, quick })) {

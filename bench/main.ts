@@ -1,5 +1,4 @@
 // `npm run bench -- [name] [options] [--json]`. Each benchmark's options are at the top of its file.
-import { execFileSync } from 'node:child_process'
 
 const BENCHMARKS = ['command', 'release-day', 'chaos', 'badge', 'soak']
 
@@ -9,7 +8,6 @@ if (!BENCHMARKS.includes(name)) {
   console.error(`There is no benchmark "${name}". There are: ${BENCHMARKS.join(', ')}.`)
   process.exit(2)
 }
-execFileSync(process.execPath, ['scripts/build.ts', 'command'], { stdio: 'inherit' })
 const { run } = await import(`./${name}.ts`)
 const figures = await run(args.filter((arg) => arg !== '--json'))
 if (given.includes('--json')) console.log(JSON.stringify(figures))

@@ -1,10 +1,5 @@
 // Starts what the rehearsal runs on: the stand-ins, the real bot and the built Action.
-import { execFile } from 'node:child_process'
-import { existsSync } from 'node:fs'
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
 import gt from 'semver/functions/gt.js'
 import { RegistryError } from '../src/errors.ts'
 import { loadNpmConfig } from '../src/releases/npm-config.ts'
@@ -20,10 +15,6 @@ const PROJECT = join(import.meta.dirname, '..')
 
 export type Stage = Awaited<ReturnType<typeof setStage>>
 
-function build(...args: string[]): Promise<unknown> {
-  return promisify(execFile)(process.execPath, ['scripts/build.ts', ...args], { cwd: PROJECT })
-}
-
 async function hideLaterReleases(registry: RegistryStandIn): Promise<void> {
   const published = Object.keys((await openRegistry(loadNpmConfig()).listing(HOST_PACKAGE))?.versions ?? {})
   if (!published.includes(NEW_HOST))
@@ -33,21 +24,13 @@ async function hideLaterReleases(registry: RegistryStandIn): Promise<void> {
 
 export async function setStage(stack: AsyncDisposableStack) {
   const close = async (server: { close(): unknown }): Promise<void> => void (await server.close())
-  const remove = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 })
-  const action = stack.adopt(await mkdtemp(join(tmpdir(), 'lockstep-demo-')), remove)
   const registry = stack.adopt(await startRegistry({ upstream: true }), close)
   const github = stack.adopt(await startGitHub(), close)
   const chat = stack.adopt(await startChat(), close)
   await hideLaterReleases(registry)
-  if (!existsSync(join(PROJECT, 'dist/main.js'))) await build('command')
 
   const env = { POLL_SECONDS: '0.5', NOTIFY: `${chat.url} service=feishu` }
-  const [bot] = await Promise.all([
-    startBot({ github, registry, env }).then((started) =>
-      stack.adopt(started, async () => void (await started.stop())),
-    ),
-    build('action', action),
-  ])
+  const bot = stack.adopt(await startBot({ github, registry, env }), async (started) => void (await started.stop()))
   // The Action names exact versions, so it needs nothing hidden. On the user's own registry, it leaves the host cached.
-  return { registry, github, chat, bot, runner: { action } }
+  return { registry, github, chat, bot, runner: { action: join(PROJECT, 'dist') } }
 }

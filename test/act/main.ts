@@ -1,5 +1,5 @@
 // Lints every workflow with actionlint, then plays a release through the serverless one under act, on the real host.
-// It needs Linux, and `act` and `actionlint` on the PATH. Run it with `node test/act/main.ts`.
+// It needs Linux, and `act` and `actionlint` on the PATH. Run it with `npm run test:act`.
 import assert from 'node:assert/strict'
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -21,8 +21,7 @@ process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 const at = (...names: string[]) => join(scratch, ...names)
 const run = (command: string, ...args: string[]) => execFileSync(command, args, { stdio: 'inherit' })
 
-run(process.execPath, 'scripts/build.ts', 'command')
-run(process.execPath, 'scripts/build.ts', 'action', at('action/action/dist'))
+run(process.execPath, 'scripts/bundle.ts', at('action/action/dist'))
 cpSync('action.yml', at('action/action.yml'))
 cpSync('.github', at('action/.github'), { recursive: true })
 run('git', 'init', '--quiet', at('action'))
@@ -41,7 +40,7 @@ run(
   '-qm',
   'Start',
 )
-run(process.execPath, 'bin/dsh-lockstep.js', 'init', at('plugin'))
+run(process.execPath, at('action/action/dist/dsh-lockstep.js'), 'init', at('plugin'))
 writeFileSync(at('bot.yml'), botWorkflow())
 writeFileSync(at('bot-notify.yml'), botWorkflow({ notify: true }))
 run(

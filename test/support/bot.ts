@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url'
 import type { GitHubStandIn } from '../stand-ins/github/index.ts'
 import type { RegistryStandIn } from '../stand-ins/registry.ts'
 
-const BIN = fileURLToPath(new URL('../../bin/dsh-lockstep.js', import.meta.url))
+const BIN = fileURLToPath(new URL('../../dist/dsh-lockstep.js', import.meta.url))
 const METRICS_TOKEN = 'metrics-token'
 /** The operator's own settings must not reach a rehearsal. */
 const INHERITED =

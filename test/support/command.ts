@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { inject } from 'vitest'
 
-export const BIN = fileURLToPath(new URL('../../bin/dsh-lockstep.js', import.meta.url))
+export const BIN = fileURLToPath(new URL('../../dist/dsh-lockstep.js', import.meta.url))
 
 /** Runs the built command, without blocking the stand-ins that live in this process. */
 export function lockstep(args: string[], options: { cwd?: string; env?: Record<string, string | undefined> } = {}) {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { cpSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
@@ -11,15 +11,13 @@ declare module 'vitest' {
   }
 }
 
-const build = (...args: string[]) => execFileSync(process.execPath, ['scripts/build.ts', ...args], { stdio: 'inherit' })
-
 export default function setup(project: TestProject) {
   if (Number.parseInt(process.versions.node, 10) < 24) throw new Error('The tests need Node 24: run `npm ci` first.')
   installMissingPrograms()
   // Tests drive the built command and the built Action, as users do.
   const action = mkdtempSync(join(tmpdir(), 'lockstep-action-'))
-  build('command')
-  build('action', action)
+  execFileSync(process.execPath, ['scripts/bundle.ts', 'dist'], { stdio: 'inherit' })
+  cpSync('dist', action, { recursive: true })
   project.provide('builtAction', action)
   return () => rmSync(action, { recursive: true })
 }

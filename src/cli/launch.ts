@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Plain JavaScript, so that an old Node gets as far as the message.
+// The command's entry. It loads nothing up front, so that an old Node gets as far as the message.
 import module from 'node:module'
 
 if (Number.parseInt(process.versions.node, 10) < 24) {
@@ -7,4 +7,4 @@ if (Number.parseInt(process.versions.node, 10) < 24) {
   process.exit(2)
 }
 module.enableCompileCache()
-import('../dist/main.js')
+import('./main.ts')

@@ -1,14 +1,14 @@
-// Bundles the command into dist/, or the Action into action/dist/ (or a given folder).
-import { rmSync, writeFileSync } from 'node:fs'
+// Bundles the Action and the command, which share their chunks, into the given folder.
+// action/dist is committed, so that neither a workflow nor an install from git has anything to build.
+import { chmodSync, copyFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type BuildOptions, build } from 'rolldown'
 
 /** The bot's libraries load data files and workers from their own folders. */
 const UNBUNDLED = [/^(probot|pg-boss|pg|pino)$/, /^@electric-sql\//, /^@prometheus-io\//]
 
-const [target, folder] = process.argv.slice(2)
-const isAction = target === 'action'
-const dir = folder ?? (isAction ? 'action/dist' : 'dist')
+const dir = process.argv[2]
+if (!dir) throw new Error('Usage: node scripts/bundle.ts <folder>')
 
 function bundle(input: Record<string, string>, format: 'esm' | 'iife' = 'esm'): BuildOptions {
   return {
@@ -18,16 +18,18 @@ function bundle(input: Record<string, string>, format: 'esm' | 'iife' = 'esm'): 
     // Its main entry is UMD, whose inner requires cannot be followed.
     resolve: { alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' } },
     logLevel: 'silent',
-    output: { dir, format, minify: isAction, chunkFileNames: '[name].chunk.js' },
+    output: { dir, format, minify: true, chunkFileNames: '[name].chunk.js' },
   }
 }
 
 rmSync(dir, { recursive: true, force: true })
 await build([
-  bundle({ main: isAction ? 'action/main.ts' : 'src/cli/main.ts' }),
+  bundle({ main: 'action/main.ts', 'dsh-lockstep': 'src/cli/launch.ts' }),
   // These are loaded by path, each as one file.
   bundle({ 'package-worker': 'src/host/package-worker.ts' }),
   bundle({ probe: 'src/smoke/probe/main.ts' }),
   bundle({ 'page-tour': 'src/smoke/browser/page-tour.ts' }, 'iife'),
 ])
-if (isAction) writeFileSync(join(dir, 'package.json'), '{ "type": "module" }\n')
+writeFileSync(join(dir, 'package.json'), '{ "type": "module" }\n')
+copyFileSync('app.yml', join(dir, 'app.yml'))
+chmodSync(join(dir, 'dsh-lockstep.js'), 0o755)
