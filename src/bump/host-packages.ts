@@ -57,7 +57,7 @@ export class HostPackages {
       const releases = await this.listing(HOST_PACKAGE)
       if (!releases?.versions[host]) return 'unreleased'
       if (await this.manifest(name, host)) return 'published'
-      const time = (await this.#inFull(HOST_PACKAGE))?.time
+      const time = releases.time ?? (await this.#inFull(HOST_PACKAGE))?.time
       const isFresh = this.#now.getTime() - Date.parse(time?.[host] ?? '') < PUBLISHING_MS
       return isFresh || (await this.#mayStillCome(name, host, releases)) ? 'awaited' : 'removed'
     })
@@ -106,7 +106,7 @@ export class HostPackages {
     // Reading a whole release takes hundreds of requests, and a package that the last one lacked too is long gone.
     if (!(await this.manifest(name, sortVersions(earlier).at(-1) ?? ''))) return false
     const { readRelease } = await import('../releases/whole.ts')
-    const release = await this.#ask(() => readRelease(this.#registry, host))
+    const release = await this.#ask(() => readRelease(this.#registry, host, { stopsEarly: true }))
     return release?.missing.length !== 0
   }
 

@@ -1,4 +1,5 @@
 // Which version of each package a host release is made of.
+import pLimit from 'p-limit'
 import maxSatisfying from 'semver/ranges/max-satisfying.js'
 import minSatisfying from 'semver/ranges/min-satisfying.js'
 import minVersion from 'semver/ranges/min-version.js'
@@ -6,6 +7,9 @@ import validRange from 'semver/ranges/valid.js'
 import { specsOf, valueAt } from '../plugin/manifest.ts'
 import type { PublishedManifest, Registry } from './registry.ts'
 import { HOST_PACKAGE, HOST_SCOPE, isLockstepName } from './versions.ts'
+
+/** Few enough that stopping leaves little under way. */
+const EARLY_REQUESTS = 8
 
 export interface Dependency {
   /** The folder's name in node_modules, which an alias makes differ from the package's. */
@@ -33,6 +37,8 @@ export interface GraphOptions {
   fits?(manifest: PublishedManifest): boolean
   /** Third-party choices made for an earlier host, by `name@range`. Null stands for an optional one of no use here. */
   choices?: Map<string, PublishedManifest | null>
+  /** One missing package is all that the caller needs to know of. */
+  stopsEarly?: boolean
   /** Called as soon as a package is known to be part of the release. */
   onPackage?(manifest: PublishedManifest): void
 }
@@ -40,6 +46,7 @@ export interface GraphOptions {
 export async function resolveGraph(registry: Registry, host: string, options: GraphOptions): Promise<Graph> {
   const nodes = new Map<string, GraphNode>()
   const missing = new Set<string>()
+  const inTurn = pLimit(options.stopsEarly ? EARLY_REQUESTS : Number.POSITIVE_INFINITY)
 
   async function choose({ name, range, isOptional }: Dependency, by: string): Promise<PublishedManifest | undefined> {
     const isHostOwn = name.startsWith(HOST_SCOPE)
@@ -59,7 +66,7 @@ export async function resolveGraph(registry: Registry, host: string, options: Gr
   }
 
   async function visit(dependency: Dependency, by: string): Promise<GraphNode | undefined> {
-    const manifest = await choose(dependency, by)
+    const manifest = await inTurn(() => (options.stopsEarly && missing.size > 0 ? undefined : choose(dependency, by)))
     if (!manifest) return undefined
     const id = `${manifest.name}@${manifest.version}`
     if (nodes.has(id)) return nodes.get(id)

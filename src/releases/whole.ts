@@ -10,8 +10,9 @@ export interface Release {
   missing: string[]
 }
 
-export async function readRelease(registry: Registry, host: string): Promise<Release> {
+export async function readRelease(registry: Registry, host: string, { stopsEarly = false } = {}): Promise<Release> {
   const { nodes, missing } = await resolveGraph(registry, host, {
+    stopsEarly,
     follows: ({ name, isOptional }) => name.startsWith(HOST_SCOPE) && !isOptional,
   })
   const ascending = nodes.map(({ manifest }) => manifest).sort((a, b) => compare(a.version, b.version))

@@ -4,9 +4,10 @@ import { planBump } from '../../bump/plan.ts'
 import { renderDiff, renderEdits, renderLeft, renderSummary } from '../../bump/terminal.ts'
 import { writeChanges } from '../../bump/write.ts'
 import { openCheckout } from '../../plugin/checkout.ts'
-import { resolveHosts } from '../../releases/hosts.ts'
+import { resolveHosts, unknownHost } from '../../releases/hosts.ts'
 import { loadNpmConfig } from '../../releases/npm-config.ts'
-import { openRegistry } from '../../releases/registry.ts'
+import { openRegistry, type Registry } from '../../releases/registry.ts'
+import { HOST_PACKAGE } from '../../releases/versions.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
 
@@ -28,10 +29,19 @@ export async function run(dir: string, options: Options): Promise<number> {
   )
   let plan = await planBump({ repository: checkout, targets: Object.fromEntries(targets), registry, strategy })
   if (plan.registryError) showProgress(plan.registryError)
+  else if (plan.edits.length > 0) await noteUnlisted(plan, registry)
   if (options.lockfile) plan = await updateLockfiles(plan, checkout.files, registry)
   if (!dryRun) writeChanges(checkout.root, plan.changes)
   console.log(options.json ? asJson(plan, dryRun) : await asText(plan, dryRun))
   return EXIT.fine
+}
+
+/** A version may be bumped to before it is published, but more often it is a slip. */
+async function noteUnlisted({ results }: BumpPlan, registry: Registry): Promise<void> {
+  const listing = await registry.listing(HOST_PACKAGE).catch(() => undefined)
+  for (const host of new Set(results.map(({ dsh }) => dsh))) {
+    if (listing && !listing.versions[host]) showProgress(unknownHost(host, listing).message)
+  }
 }
 
 function asJson({ results, edits, left, changes, waitingFor, registryError }: BumpPlan, dryRun: boolean): string {
