@@ -14,8 +14,8 @@ import { createBuilder } from './pack/build.ts'
 import { createRuntimes } from './runtimes.ts'
 import { hasBrowserHalf } from './stages/install.ts'
 
-/** A host waits for a part of its run, so one more than the cores keeps them busy. Each takes about 300 MB. */
-const HOSTS_AT_ONCE = Math.min(availableParallelism() + 1, 8)
+/** A starting host keeps a core busy, and takes about 300 MB. */
+const HOSTS_AT_ONCE = Math.min(availableParallelism(), 8)
 
 export interface CheckRequest {
   subject: Subject

@@ -11,6 +11,7 @@ import { renderTools } from './tools.ts'
 export function apply(ctx: Foreign, { port }: ProbeConfig): void {
   const tree = watchTree(ctx)
   const loader = ctx.get('loader')
+  const sessionId = `session-${randomUUID()}`
   let agent: Foreign
   const calls: ProbeCalls = {
     tree,
@@ -19,11 +20,10 @@ export function apply(ctx: Foreign, { port }: ProbeConfig): void {
       return tree()
     },
     async startAgent() {
-      const sessionId = `session-${randomUUID()}`
       agent = await createAgent(ctx, sessionId)
-      await addToWorkspace(ctx, sessionId)
       return sessionId
     },
+    listSession: () => addToWorkspace(ctx, sessionId),
     renderTools: async () => renderTools(ctx.get('tools'), agent),
     runTurn: () => runTurn(ctx, agent),
     saveCompileCache: async () => flushCompileCache(),

@@ -61,6 +61,8 @@ export interface ProbeCalls {
   tree(): Promise<TreeState>
   /** Answers with the session's id. */
   startAgent(): Promise<string>
+  /** Puts the session where the page lists it. */
+  listSession(): Promise<void>
   renderTools(): Promise<ToolRendering[]>
   runTurn(): Promise<TurnEnd>
   saveCompileCache(): Promise<void>

@@ -2,10 +2,11 @@
 import { cachePath } from '../../cache.ts'
 import type { Sights } from '../browser/page-tour.ts'
 import { prepareVisit, type Visit } from '../browser/visit.ts'
+import { within } from '../deadline.ts'
 import { diagnose, unwrap } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
 import type { Booted } from './boot.ts'
-import { type Run, stage } from './stage.ts'
+import { type Run, STEP_LIMIT_MS, stage } from './stage.ts'
 
 export interface BrowserStage extends Disposable {
   /** `sessionId` resolves when the turn is over. */
@@ -31,7 +32,7 @@ export function prepareBrowserStage(run: Run): BrowserStage | undefined {
       const owners = installed.browserHalves.filter((owner) => !isDisabled(owner))
       await stage(run, 'browser', async () => {
         await (await visit).open(url)
-        await tour(await visit, owners, sessionId, notes)
+        await tour(await visit, owners, sessionId, run)
       })
       const failure = notes.observations.find((seen) => seen.stage === 'browser' && seen.severity === 'error')
       const label = `${trial.plugin?.name ?? 'bare'}-${trial.runtime.host.version}`.replace(/[^\w.-]/g, '_')
@@ -42,11 +43,17 @@ export function prepareBrowserStage(run: Run): BrowserStage | undefined {
 }
 
 /** `owners` are the packages whose browser halves are under test. */
-async function tour(visit: Visit, owners: string[], turn: Promise<string | undefined>, notes: Notes): Promise<void> {
+async function tour(
+  visit: Visit,
+  owners: string[],
+  turn: Promise<string | undefined>,
+  { session, notes }: Run,
+): Promise<void> {
   const failure = await visit.tour('load')
   if (failure) return judgeFailurePage(failure, visit, notes)
   if (!(await visit.tour('openSettings', owners))) notes.gap('The Settings dialog, which did not open.')
   const sessionId = await turn
+  if (sessionId) await within(STEP_LIMIT_MS, session.ask('listSession'))
   if (!sessionId || !(await visit.tour('openSession', sessionId, owners)))
     notes.gap('The page of a session, which did not open.')
   judgeSights(await visit.tour('sights'), visit, owners, notes)
