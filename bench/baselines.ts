@@ -1,8 +1,8 @@
 // What authors do without us.
 import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { mkdtempSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
+import { createInterface } from 'node:readline'
 import { chromium } from 'playwright-core'
 import { packageManager } from '../src/host/tools.ts'
 import type { Registry } from '../src/releases/registry.ts'
@@ -34,10 +34,13 @@ export async function addAndBoot(
     stdio: ['ignore', 'pipe', 'ignore'],
   })
   try {
-    const [line] = await once(host.stdout, 'data', { signal: AbortSignal.timeout(60_000) })
-    const elapsed = (performance.now() - start) / 1000
-    await whileUp(/http\S+/.exec(String(line))![0])
-    return elapsed
+    for await (const line of createInterface({ input: host.stdout, signal: AbortSignal.timeout(60_000) })) {
+      if (!line.startsWith('dsh web: ')) continue
+      const elapsed = (performance.now() - start) / 1000
+      await whileUp(line.split(' ')[2]!)
+      return elapsed
+    }
+    throw new Error('The baseline host never printed its ready line.')
   } finally {
     host.kill('SIGKILL')
   }
