@@ -1,0 +1,3 @@
+import{n}from"./subjects.chunk.js";import{a,i}from"./registry.chunk.js";import{n as r}from"./terminal.chunk.js";import{t}from"./check.chunk.js";import{t as e}from"./exit-codes.chunk.js";import{t as o}from"./progress.chunk.js";async function s(s,c){let l=i(a(`.`)),u=(await n(s,l)).map(n=>({subject:n,hosts:c.dsh})),d=await t(u,{registry:l,onProgress:o});console.log(c.json?JSON.stringify(d,null,2):d.results.map(r).join(`
+
+`));let f=new Set(d.results.map(({verdict:n})=>n));return f.has(`broken`)||f.has(`needs-bump`)?e.failing:f.has(`inconclusive`)?e.inconclusive:e.fine}export{s as run};

@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+import e from"node:module";Number.parseInt(process.versions.node,10)<24&&(console.error(`dsh-lockstep needs Node 24 or newer, and this is Node ${process.versions.node}.`),process.exit(2)),e.enableCompileCache(),import(`./main2.chunk.js`);export{};

@@ -1,0 +1,1 @@
+export{n as editYaml}from"./edit-yaml2.chunk.js";

@@ -1,0 +1,1 @@
+var e=class extends Error{name=`InputError`},t=class extends Error{name=`RegistryError`};function n(e){return e instanceof Error?e.message:String(e)}export{t as n,n as r,e as t};

@@ -1,0 +1,1 @@
+const e={fine:0,failing:1,badInput:2,inconclusive:3};export{e as t};

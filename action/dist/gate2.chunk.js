@@ -1,0 +1,2 @@
+import{n,r}from"./subjects.chunk.js";import{r as e}from"./hosts.chunk.js";import{a,i}from"./registry.chunk.js";import{r as o}from"./findings.chunk.js";import{t}from"./terminal.chunk.js";import{t as s}from"./exit-codes.chunk.js";async function c(c,l){let u=i(a(`.`)),d=(await n(c,u)).map(async n=>(await e(l.dsh,u,n.published)).map(e=>o(n,e,r(n)))),f=(await Promise.all(d)).flat();return console.log(l.json?JSON.stringify({schema:1,results:f},null,2):f.map(t).join(`
+`)),f.every(({gate:n})=>n.covered)?s.fine:s.failing}export{c as run};

@@ -1,0 +1,1 @@
+import{i as e}from"./core.chunk.js";import{i as t}from"./text.chunk.js";function n(n){e(t(n).replace(/^([^\S\n]*)::/gm,`$1: :`).replaceAll(`##[`,`## [`))}export{n as t};

@@ -1,0 +1,1 @@
+import{t as e}from"./max-satisfying2.chunk.js";export default e();export{};

@@ -1,0 +1,1 @@
+import{t}from"./rolldown-runtime.chunk.js";import{n}from"./compare.chunk.js";import{t as e}from"./range.chunk.js";var r=/* @__PURE__ */ t(((t,r)=>{let i=n(),a=e();r.exports=(t,n,e)=>{let r=null,o=null,s=null;try{s=new a(n,e)}catch{return null}return t.forEach(t=>{s.test(t)&&(r&&o.compare(t)!==1||(r=t,o=new i(r,e)))}),r}}));export{r as t};

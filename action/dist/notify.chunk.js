@@ -1,0 +1,1 @@
+export{n as runNotify}from"./notify2.chunk.js";

@@ -1,0 +1,1 @@
+import{t as e}from"./picomatch.chunk.js";export default e();export{};

@@ -1,0 +1,1 @@
+const e=`.github/dsh-lockstep.yml`,t={channels:[`latest`,`next`,`alpha`],hosts:[],strategy:`widen`,"dev-pins":!0,files:[],automerge:!1};async function n(n){let r=await n.read(e);if(r===void 0)return{...t,channels:[...t.channels]};let{parseSettings:i}=await import(`./settings-schema.chunk.js`);return i(r)}export{e as n,n as r,t};

@@ -1,0 +1,1 @@
+export{t as manifestInTarball}from"./tarball2.chunk.js";

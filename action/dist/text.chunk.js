@@ -1,0 +1,2 @@
+import{stripVTControlCharacters as e}from"node:util";function t(t){return e(t).replace(/\r\n?|[\u2028\u2029]/g,`
+`).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,``)}function n(e){return t(e).replace(/\s+/g,` `).trim()}function r(e,t){return e.length<=t?e:`${e.slice(0,t-1).toWellFormed()}…`}function i(e,t){return`${e} ${t}${e===1?``:`s`}`}export{t as i,n,i as r,r as t};

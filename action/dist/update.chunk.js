@@ -1,0 +1,1 @@
+export{t as updateLockfiles}from"./update2.chunk.js";

@@ -1,0 +1,1 @@
+import{t}from"./rolldown-runtime.chunk.js";import{n}from"./compare.chunk.js";var e=/* @__PURE__ */ t(((t,e)=>{let r=n();e.exports=(t,n,e=!1)=>{if(t instanceof r)return t;try{return new r(t,n)}catch(t){if(!e)return null;throw t}}})),r=/* @__PURE__ */ t(((t,n)=>{let r=e();n.exports=(t,n)=>{let e=r(t,n);return e?e.version:null}}));export{e as n,r as t};

@@ -1,0 +1,1 @@
+export{n as readRelease}from"./whole2.chunk.js";

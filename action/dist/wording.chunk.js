@@ -1,0 +1,1 @@
+function e({baseline:e}){if(e)return e.outcome===`regression`?`This is a regression: the last good host is dsh ${e.dsh}.`:e.outcome===`already-broken`?`It was already broken on ${e.dsh}.`:`Baseline unavailable: dsh ${e.dsh} could not be run for comparison.`}function t({unmet:e,invalid:t}){return t??Object.entries(e).map(([e,t])=>`${e} is "${t}"`).join(`, `)}export{t as n,e as t};
