@@ -1,8 +1,8 @@
 // What this step should smoke-load: what reconcile asked for, or else what the inputs say.
 import { readFileSync } from 'node:fs'
 import { getInput } from '@actions/core'
-import { markerIn } from '../src/github/markers.ts'
-import { hostsFor, isBumpBranch, type Request, requestSchema } from '../src/github/request.ts'
+import { markerIn } from '../src/github/api/markers.ts'
+import { hostsFor, isBumpBranch, type Request, requestSchema } from '../src/github/runs/request.ts'
 import { checkoutFiles, openCheckout } from '../src/plugin/checkout.ts'
 import { valueAt } from '../src/plugin/manifest.ts'
 import { readSettings } from '../src/plugin/settings.ts'

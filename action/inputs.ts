@@ -1,7 +1,7 @@
 import { getInput } from '@actions/core'
 import type * as v from 'valibot'
 import { InputError } from '../src/errors.ts'
-import { parseJson } from '../src/github/markers.ts'
+import { parseJson } from '../src/github/api/markers.ts'
 import { didYouMean } from '../src/suggest.ts'
 
 export function list(name: string): string[] {

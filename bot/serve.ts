@@ -1,9 +1,9 @@
 // The life of the process: register the App if there is none, run the bot, and stop on a signal.
 import { setFlagsFromString } from 'node:v8'
 import { credentialsOf, readConfig } from './config.ts'
+import { register } from './http/registration.ts'
+import { startServer } from './http/server.ts'
 import { createLog } from './log.ts'
-import { register } from './registration.ts'
-import { startServer } from './server.ts'
 import { startBot } from './start.ts'
 
 export interface ServeOptions {

@@ -1,7 +1,7 @@
 // The job of one repository: run reconcile, and store what it found.
-import { isRefusal } from '../../src/github/client.ts'
+import { isRefusal } from '../../src/github/api/client.ts'
 import { type Hints, reconcile } from '../../src/github/reconcile.ts'
-import { isOurRun, type RepositoryState } from '../../src/github/state.ts'
+import { isOurRun, type RepositoryState } from '../../src/github/repository/state.ts'
 import type { Registry } from '../../src/releases/registry.ts'
 import type { Channels } from '../../src/report/status.ts'
 import { type Config, isAllowed } from '../config.ts'

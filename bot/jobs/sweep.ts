@@ -1,5 +1,5 @@
 // Subscriptions always come from GitHub's own lists. A webhook only says when to look, so order does not matter.
-import { ignoring } from '../../src/github/client.ts'
+import { ignoring } from '../../src/github/api/client.ts'
 import { isAllowed } from '../config.ts'
 import type { Connect } from '../github/clients.ts'
 import type { Services } from '../services.ts'

@@ -1,5 +1,5 @@
 // What the bot has to do, and when. A task lasts as long as its subject, and each time it falls due it becomes a job.
-import type { RetryComment } from '../../src/github/retry.ts'
+import type { RetryComment } from '../../src/github/runs/retry.ts'
 import type { Sql } from './database.ts'
 
 /** Stands for the App itself where an installation's id goes. */

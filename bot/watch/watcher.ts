@@ -1,6 +1,6 @@
 // Follows the host's dist-tags. A tag's head moves only once the release that it points at is whole.
 import { isDeepStrictEqual } from 'node:util'
-import { disables, type RepositoryState } from '../../src/github/state.ts'
+import { disables, type RepositoryState } from '../../src/github/repository/state.ts'
 import { nextChannels } from '../../src/releases/channels.ts'
 import type { NpmConfig } from '../../src/releases/npm-config.ts'
 import { openRegistry, type Registry } from '../../src/releases/registry.ts'

@@ -2,10 +2,10 @@
 import { type Digest, digestOf } from '../report/digest.ts'
 import { summarize } from '../report/standing.ts'
 import type { Channels, RepositoryStatus } from '../report/status.ts'
+import type { Release } from './repository/state.ts'
 import { HOUR } from './runs/ledger.ts'
 import { dispatch } from './runs/runner.ts'
 import type { Session } from './session.ts'
-import type { Release } from './state.ts'
 
 /** A digest waits this long for its results. */
 const DIGEST_DEADLINE = HOUR

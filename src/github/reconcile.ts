@@ -1,11 +1,11 @@
 // Makes one repository match what the dist-tags and the known results call for. Every step can be repeated.
 import { type Acted, act, type Hints, type Reconciled, type TrustedHints } from './act.ts'
-import { isRefusal, repositoryApi } from './client.ts'
+import { isRefusal, repositoryApi } from './api/client.ts'
+import { survey } from './api/survey.ts'
 import { claimOptions } from './pull/decision.ts'
+import { openState, type RepositoryState } from './repository/state.ts'
 import { hasOverdueRun } from './runs/intake.ts'
 import { openSession, type Session, type SessionOptions } from './session.ts'
-import { openState, type RepositoryState } from './state.ts'
-import { survey } from './survey.ts'
 
 export type { Hints, Reconciled }
 

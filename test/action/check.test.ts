@@ -2,7 +2,7 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { withSection } from '../../src/github/markers.ts'
+import { withSection } from '../../src/github/api/markers.ts'
 import { openReports } from '../../src/github/runs/sealed-report.ts'
 import { annotationsIn } from '../stand-ins/github/workflows.ts'
 import { startRegistry } from '../stand-ins/registry.ts'

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { writeChanges } from '../../src/bump/write.ts'
+import { writeChanges } from '../../src/bump/edit/write.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
 import { CORDIS, hostRegistry, NEW, OLD, plugin, read, SETTINGS, TOOLS } from './fixtures.ts'

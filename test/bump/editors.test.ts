@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
-import { editJson } from '../../src/bump/edit-json.ts'
-import { appendToYamlList, editYaml } from '../../src/bump/edit-yaml.ts'
+import { editJson } from '../../src/bump/edit/json.ts'
+import { appendToYamlList, editYaml } from '../../src/bump/edit/yaml.ts'
 import { withExclusions } from '../../src/bump/lockfile/release-age.ts'
 import { bump, hostRegistry, NEW, OLD, plugin, TOOLS } from './fixtures.ts'
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { disables } from '../../src/github/state.ts'
+import { disables } from '../../src/github/repository/state.ts'
 import { botWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { admits } from '../../src/plugin/gate.ts'
 import { BRANCH, github, monorepo, NEW, NEWER, OLD, plugin, SETTINGS, scene, TOOLS } from './scene.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { isRetryCommand } from '../../src/github/retry.ts'
+import { isRetryCommand } from '../../src/github/runs/retry.ts'
 import { sealReport } from '../../src/github/runs/sealed-report.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { answerRun, madeUpResults } from '../stand-ins/runner.ts'

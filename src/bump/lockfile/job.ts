@@ -1,7 +1,7 @@
 import type { Files } from '../../plugin/files.ts'
 import type { Registry } from '../../releases/registry.ts'
+import { newlineOf } from '../edit/splice.ts'
 import type { BumpPlan } from '../model.ts'
-import { newlineOf } from '../splice.ts'
 
 /** One lockfile to bring up to date. */
 export interface LockJob {

@@ -2,9 +2,9 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { valueAt } from '../../plugin/manifest.ts'
-import { appendToYamlList, editYaml } from '../edit-yaml.ts'
+import { appendToYamlList, editYaml } from '../edit/yaml.ts'
 import type { Edit } from '../model.ts'
-import { readPnpmSettings, WORKSPACE_FILE } from '../projects.ts'
+import { readPnpmSettings, WORKSPACE_FILE } from '../project/projects.ts'
 import type { Locked, LockedVersions, LockJob } from './job.ts'
 
 const KEY = 'minimumReleaseAgeExclude'

@@ -1,12 +1,12 @@
 import gt from 'semver/functions/gt.js'
 import { isRecord } from '../../plugin/manifest.ts'
 import { exactVersion, versionsNamedBy } from '../../releases/versions.ts'
-import type { FilePatch } from '../changes.ts'
-import { editJson, parseJson } from '../edit-json.ts'
+import type { FilePatch } from '../edit/changes.ts'
+import { editJson, parseJson } from '../edit/json.ts'
 import { isRange, namesHostRelease } from '../floor.ts'
 import type { KeyPath } from '../model.ts'
+import { listEdit, listedHosts } from '../project/store-fields.ts'
 import { bumpRange } from '../ranges.ts'
-import { listEdit, listedHosts } from '../store-fields.ts'
 import { type News, type Updated, WHY } from './news.ts'
 
 const MAX_DEPTH = 20

@@ -1,9 +1,9 @@
 import { isWithin } from '../../plugin/files.ts'
 import { evaluateGate } from '../../plugin/gate.ts'
 import { isLockstepName, sortVersions } from '../../releases/versions.ts'
-import { type Context, sharedAim } from '../decisions.ts'
 import type { Edit } from '../model.ts'
 import type { PluginAfter } from '../plan-project.ts'
+import { type Context, sharedAim } from '../rules/decisions.ts'
 
 export const WHY = 'It mentions the hosts that the plugin supports.'
 

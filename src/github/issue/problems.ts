@@ -8,9 +8,9 @@ import { clip } from '../../report/text.ts'
 import { unmetSentence } from '../../report/wording.ts'
 import { hasPassed } from '../pull/decision.ts'
 import { firstLines, footer } from '../pull/text.ts'
+import { hostsOf, type Situation, testedHosts, uncoveredPairs, wants } from '../repository/situation.ts'
+import type { Answer, Copy, Pair, Proposal } from '../repository/state.ts'
 import { isActionable, PATIENCE, pairKey, type Want, works } from '../runs/ledger.ts'
-import { hostsOf, type Situation, testedHosts, uncoveredPairs, wants } from '../situation.ts'
-import type { Answer, Copy, Pair, Proposal } from '../state.ts'
 import { addWorkflowText } from '../workflows.ts'
 
 export const PULLS_REFUSED =

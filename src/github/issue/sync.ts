@@ -1,7 +1,7 @@
 // The one issue of a repository: opened, updated in place, closed on recovery, and reopened for what is new.
 import * as v from 'valibot'
-import { ignoring, type RepositoryApi } from '../client.ts'
-import { hashOf, markerIn, withSection } from '../markers.ts'
+import { ignoring, type RepositoryApi } from '../api/client.ts'
+import { hashOf, markerIn, withSection } from '../api/markers.ts'
 import type { Session } from '../session.ts'
 import { issueText, type Problem } from './problems.ts'
 

@@ -1,12 +1,12 @@
 import type { Manifest } from '../../plugin/manifest.ts'
 import { exactVersion } from '../../releases/versions.ts'
-import { readContents } from '../contents.ts'
-import { markerIn } from '../markers.ts'
-import { hostsFor, requestSchema } from '../request.ts'
+import { markerIn } from '../api/markers.ts'
+import type { Branch } from '../api/survey.ts'
+import { treeFiles } from '../api/tree-files.ts'
+import { readContents } from '../repository/contents.ts'
+import type { KnownPull, Pair } from '../repository/state.ts'
+import { hostsFor, requestSchema } from '../runs/request.ts'
 import type { Session } from '../session.ts'
-import type { KnownPull, Pair } from '../state.ts'
-import type { Branch } from '../survey.ts'
-import { treeFiles } from '../tree-files.ts'
 
 /** Our pull request as GitHub has it now, whether or not we remember it. */
 export async function adoptPull(session: Session, { name, head, pull: open }: Branch): Promise<KnownPull | undefined> {

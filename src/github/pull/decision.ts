@@ -2,10 +2,10 @@
 import { evaluateGate } from '../../plugin/gate.ts'
 import { sortVersions } from '../../releases/versions.ts'
 import type { Result } from '../../report/schema.ts'
+import type { Branch } from '../api/survey.ts'
+import { hostsOf, pullWants, type Situation, uncoveredPairs } from '../repository/situation.ts'
+import type { KnownPull, Pair, Proposal } from '../repository/state.ts'
 import { pairKey } from '../runs/ledger.ts'
-import { hostsOf, pullWants, type Situation, uncoveredPairs } from '../situation.ts'
-import type { KnownPull, Pair, Proposal } from '../state.ts'
-import type { Branch } from '../survey.ts'
 
 /** Hosts by plugin path, as `planBump` takes them. */
 export interface Claims {

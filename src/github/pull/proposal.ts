@@ -2,10 +2,10 @@
 import type { BumpPlan } from '../../bump/model.ts'
 import { planBump } from '../../bump/plan.ts'
 import { loadRepository } from '../../plugin/repository.ts'
-import { hashOf, type Stamp, stampedMessage } from '../markers.ts'
+import { hashOf, type Stamp, stampedMessage } from '../api/markers.ts'
+import type { Pair, Proposal, Revision } from '../repository/state.ts'
 import { HOUR } from '../runs/ledger.ts'
 import type { Session } from '../session.ts'
-import type { Pair, Proposal, Revision } from '../state.ts'
 import { type Claims, claimOptions } from './decision.ts'
 import { editsText, leftText, pullTitle } from './text.ts'
 

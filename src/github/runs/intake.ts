@@ -1,9 +1,9 @@
 // Takes finished runs into the ledger, each result only for what its run can speak for.
 import { writtenHosts } from '../../releases/hosts.ts'
 import { type Result, WORST_FIRST } from '../../report/schema.ts'
+import { hostsOf, pullWants, type Situation, testedHosts } from '../repository/situation.ts'
+import type { KnownPlugin } from '../repository/state.ts'
 import type { Session } from '../session.ts'
-import { hostsOf, pullWants, type Situation, testedHosts } from '../situation.ts'
-import type { KnownPlugin } from '../state.ts'
 import { HOUR, MINUTE, type Want } from './ledger.ts'
 import type { Run } from './runner.ts'
 

@@ -1,6 +1,6 @@
 // Which smoke-loads were asked for, what they answered, and when each is due again.
 import type { Result } from '../../report/schema.ts'
-import type { Answer, Copy, Pair, Trial } from '../state.ts'
+import type { Answer, Copy, Pair, Trial } from '../repository/state.ts'
 
 export const MINUTE = 60_000
 export const HOUR = 60 * MINUTE

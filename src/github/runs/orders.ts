@@ -1,10 +1,10 @@
 // Which runs to start now, and when to look again. Nothing here reads or writes.
 import { evaluateGate } from '../../plugin/gate.ts'
 import { pullRequest } from '../pull/text.ts'
-import { folderChecks, npmChecks } from '../request.ts'
-import { pullWants, type Situation, wants } from '../situation.ts'
+import { pullWants, type Situation, wants } from '../repository/situation.ts'
 import { RUN_POLL } from './intake.ts'
 import { HOUR, MINUTE, PATIENCE, type Want, works } from './ledger.ts'
+import { folderChecks, npmChecks } from './request.ts'
 import type { Order } from './runner.ts'
 
 const PUBLISH_POLL = 15 * MINUTE

@@ -1,8 +1,8 @@
 // Starting smoke-loads and hearing back from them, through GitHub Actions.
 import { posix } from 'node:path'
 import type { Result } from '../../report/schema.ts'
-import { ignoring, type RepositoryApi } from '../client.ts'
-import type { Request } from '../request.ts'
+import { ignoring, type RepositoryApi } from '../api/client.ts'
+import type { Request } from './request.ts'
 import { openReports } from './sealed-report.ts'
 
 const PAGE = 100

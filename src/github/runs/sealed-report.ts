@@ -2,7 +2,7 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
 import { type Finding, type Report, type Result, reportSchema } from '../../report/schema.ts'
 import { clip } from '../../report/text.ts'
-import { hashOf, parseJson } from '../markers.ts'
+import { hashOf, parseJson } from '../api/markers.ts'
 
 /** GitHub keeps ten notices of a step, and 4,096 characters of each. */
 const MOST_CHUNKS = 10
