@@ -5,7 +5,7 @@ import { InputError, messageOf } from '../errors.ts'
 import { isRecord } from '../plugin/manifest.ts'
 import { didYouMean } from '../suggest.ts'
 
-export const USER_PATCH = 'cordis.patch.yml'
+const USER_PATCH = 'cordis.patch.yml'
 
 export interface Profile {
   name: string
@@ -32,6 +32,11 @@ export function findProfiles(home: string, only?: string): Profile[] {
     )
   }
   return (only === undefined ? names : [only]).map((name) => ({ name, home, folder: join(parent, name) }))
+}
+
+/** The user's own patch files, in the order in which the host applies them. */
+export function userPatchFiles({ folder, home }: Profile): string[] {
+  return [folder, home].map((base) => join(base, USER_PATCH)).filter(existsSync)
 }
 
 /** `name@version`, to the hosts that it is allowed on. As in the host, a damaged file grants nothing. */

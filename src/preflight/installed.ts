@@ -6,8 +6,8 @@ import { InputError } from '../errors.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import { isPackageName } from '../releases/registry.ts'
 import { HOST_SCOPE, isLockstepName } from '../releases/versions.ts'
-import { installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../smoke/bundle.ts'
-import { type Profile, USER_PATCH } from './home.ts'
+import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../smoke/bundle.ts'
+import { type Profile, userPatchFiles } from './home.ts'
 import { activeRows, type Layer, type Row } from './rows.ts'
 
 /** These come with the host, which prefers its own copy to one in the profile. */
@@ -23,6 +23,8 @@ export interface Installed {
   isFromRegistry: boolean
   /** The rows that go when it is disabled: those that name it, and those that it inserts. */
   rows: Row[]
+  /** What its own patch files do, before the user's. */
+  plan: BundlePlan
 }
 
 type Warn = (message: string) => void
@@ -43,6 +45,7 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
       isBundle: false,
       isFromRegistry,
       rows: [],
+      plan: planOf([]),
     }
     plugins.set(folder, plugin)
     return plugin
@@ -52,11 +55,12 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
   const bundleLayers = [...new Set(names)].flatMap((name) => {
     const folder = BUILT_IN_BUNDLE.test(name) ? undefined : findPackage(name, [profile.folder])
     if (!folder && !isLockstepName(name)) warn(`The bundle ${name} is not installed, so it was not checked.`)
-    return folder ? layersOf(Object.assign(pluginAt(folder), { isBundle: true }), warn) : []
+    if (!folder) return []
+    const layers = layersOf(pluginAt(folder), warn)
+    Object.assign(pluginAt(folder), { isBundle: true, plan: planOf(layers.flatMap(({ patches }) => patches)) })
+    return layers
   })
-  const userLayers = [profile.folder, profile.home]
-    .filter((base) => existsSync(join(base, USER_PATCH)))
-    .map((base) => ({ base, patches: readPatches(join(base, USER_PATCH)) }))
+  const userLayers = userPatchFiles(profile).map((file) => ({ base: dirname(file), patches: readPatches(file) }))
   for (const row of activeRows([...bundleLayers, ...userLayers])) {
     const folder = folderOf(row, profile)
     if (!folder && !/^(cordis:|@deepseek-ai\/)/.test(row.module)) {
@@ -65,7 +69,7 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
     const owners = new Set([row.bundle, folder === realpathSync(profile.folder) ? undefined : folder])
     for (const owner of owners) if (owner) pluginAt(owner).rows.push(row)
   }
-  return [...plugins.values()].filter((plugin) => !isSwitchedOff(plugin, bundleLayers))
+  return [...plugins.values()].filter((plugin) => !isSwitchedOff(plugin))
 }
 
 function layersOf({ name, published, folder }: Installed, warn: Warn): Layer[] {
@@ -80,10 +84,8 @@ function layersOf({ name, published, folder }: Installed, warn: Warn): Layer[] {
 }
 
 /** A bundle that only inserts rows, all of which the user has switched off, has nothing left to lose. */
-function isSwitchedOff({ folder, rows }: Installed, layers: Layer[]): boolean {
-  if (rows.length > 0) return false
-  const plan = planOf(layers.filter(({ bundle }) => bundle === folder).flatMap(({ patches }) => patches))
-  return plan.rows.length > 0 && plan.patched.length === 0
+function isSwitchedOff({ rows, plan }: Installed): boolean {
+  return rows.length === 0 && plan.rows.length > 0 && plan.patched.length === 0
 }
 
 /** A row that is named by a path is judged by the nearest package.json above it. */

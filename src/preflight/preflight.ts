@@ -53,7 +53,7 @@ export async function preflight(request: PreflightRequest): Promise<PreflightRep
     const own = await Promise.all(pairs)
     if (request.smoke) {
       const { smokeLoad } = await import('./smoke.ts')
-      const loaded = await smokeLoad(plugins, hosts, { registry, onProgress }, warn)
+      const loaded = await smokeLoad(profile, plugins, hosts, { registry, onProgress }, warn)
       for (const one of own) one.result = withSmoke(one.result, loaded.get(one.plugin))
     }
     judged.push(...own)

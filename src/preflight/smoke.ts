@@ -1,14 +1,18 @@
-import { basename } from 'node:path'
+import { writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { scratchFolder } from '../host/cleanup.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import type { Subject } from '../plugin/subjects.ts'
 import type { Result } from '../report/schema.ts'
 import { type CheckOptions, check } from '../smoke/check.ts'
 import { packFolder } from '../smoke/pack/pack.ts'
+import { configurationOf } from './configuration.ts'
+import type { Profile } from './home.ts'
 import type { Installed } from './installed.ts'
 
 /** Runs `check` on a packed copy of each installed bundle, so that nothing runs in the profile or writes to it. */
 export async function smokeLoad(
+  profile: Profile,
   plugins: Installed[],
   hosts: string[],
   options: CheckOptions,
@@ -20,18 +24,22 @@ export async function smokeLoad(
   if (bundles.length === 0) return new Map()
   using scratch = scratchFolder()
   const packed = await Promise.all(
-    bundles.map(({ folder, published }) =>
-      packFolder(folder, { path: '.', manifest: published }, undefined, scratch.path),
-    ),
+    bundles.map(async (bundle) => ({
+      ...(await packFolder(bundle.folder, { path: '.', manifest: bundle.published }, undefined, scratch.path)),
+      bundle,
+    })),
   )
-  const requests = packed.map(({ name, version, manifest, file }) => {
+  const requests = packed.map(({ name, version, manifest, file, bundle }, index) => {
     const companions = packed.filter((other) => other.name !== name && isNamedBy(manifest, other.name))
+    const configuration = configurationOf([bundle, ...companions.map((other) => other.bundle)], profile)
+    const patch = configuration && join(scratch.path, `${index}.patch.yml`)
+    if (patch) writeFileSync(patch, configuration, { mode: 0o600 })
     const subject: Subject = {
       name,
       version,
       published: manifest,
       source: { kind: 'tarball', file },
-      settings: { path: '.', with: companions.map((other) => `./${basename(other.file)}`) },
+      settings: { path: '.', patch, with: companions.map((other) => `./${basename(other.file)}`) },
       settingsFolder: scratch.path,
     }
     return { subject, hosts }

@@ -179,8 +179,21 @@ test.each([
   expect([code, stderr.trim().split('\n')]).toEqual([2, [expect.stringContaining(message)]])
 })
 
-test('--smoke loads each installed bundle on the real host, and writes nothing to the profile', async () => {
-  const home = folder(profileOf(['works', 'fails']))
+test('--smoke loads each installed bundle on the real host as the user configured it, and writes nothing to the profile', async () => {
+  const picky = 'profiles/web/node_modules/picky'
+  const home = folder({
+    ...profileOf(['works', 'fails', 'picky']),
+    [`${picky}/package.json`]: {
+      name: 'picky',
+      version: '1.0.0',
+      type: 'module',
+      main: 'index.js',
+      dsh: { bundle: { patch: './p.yml' } },
+    },
+    [`${picky}/p.yml`]: insert({ id: 'picky', name: 'picky' }),
+    [`${picky}/index.js`]: 'export function apply(_, config) { if (config?.port !== 3) throw new Error("no port") }',
+    'cordis.patch.yml': '- id: picky\n  config:\n    port: !!js 1 + 2\n- insert: [{ id: mine, name: not-installed }]\n',
+  })
   for (const [name, sample] of Object.entries({ works: 'tool-ok', fails: 'missing-export' })) {
     cpSync(new URL(`../plugins/${sample}`, import.meta.url), join(home, 'profiles/web/node_modules', name), {
       recursive: true,
@@ -193,6 +206,7 @@ test('--smoke loads each installed bundle on the real host, and writes nothing t
   expect(json.results.map(({ verdict, disabled }: any) => [verdict, disabled])).toEqual([
     ['compatible', false],
     ['broken', false],
+    ['compatible', false],
   ])
   expect([code, snapshot(home)]).toEqual([1, before])
 })
