@@ -14,7 +14,7 @@ import { at, isSameSecret, type Route, reply, type Server } from './server.ts'
 import { WEBHOOK_PATH } from './webhooks.ts'
 
 function manifestFor(publicUrl: string): object {
-  // This file and its bundle are both one folder below the package's root.
+  // The bundler puts app.yml beside this code.
   const manifest = parse(readFileSync(new URL('app.yml', import.meta.url), 'utf8'))
   const hook_attributes = { url: publicUrl + WEBHOOK_PATH }
   return { ...manifest, url: HOMEPAGE, hook_attributes, redirect_url: `${publicUrl}/setup/done` }

@@ -1,19 +1,20 @@
 // Brings the rules together for one project.
+
 import gt from 'semver/functions/gt.js'
 import type { Files } from '../plugin/files.ts'
 import { ENGINES_KEY, evaluateGate } from '../plugin/gate.ts'
 import type { Manifest } from '../plugin/manifest.ts'
+import { manifestFile } from '../plugin/manifest.ts'
 import type { Plugin } from '../plugin/repository.ts'
 import { isLockstepName } from '../releases/versions.ts'
 import type { FilePatch } from './edit/changes.ts'
 import { type Left, leftAt, type Relock } from './model.ts'
 import { type Declaration, hasRole } from './project/declarations.ts'
-import { manifestFile } from './project/projects.ts'
 import { isMarkedBad, listEdit, listedHosts, storeFields } from './project/store-fields.ts'
 import { decideClaims } from './rules/claims.ts'
 import { type Context, type Decisions, leftAsWritten, type Move, merged } from './rules/decisions.ts'
 import { namedHosts } from './rules/named-hosts.ts'
-import { decidePins } from './rules/pins.ts'
+import { decidePins, type PinOptions } from './rules/pins.ts'
 import { relocksOf } from './rules/relocks.ts'
 import { followPins } from './rules/unpinned-peers.ts'
 
@@ -33,10 +34,14 @@ export interface ProjectPlan extends Omit<Decisions, 'moves'> {
   relocks: Relock[]
 }
 
-export async function planProject(context: Context, files: Files, movesPins: boolean): Promise<ProjectPlan> {
+export async function planProject(
+  context: Context,
+  files: Files,
+  pinning: Pick<PinOptions, 'enabled' | 'resumes'>,
+): Promise<ProjectPlan> {
   const { project, declarations } = context
   const [claims, named] = await Promise.all([decideClaims(context), namedHosts(context)])
-  const pins = await decidePins(context, { enabled: movesPins, named, files })
+  const pins = await decidePins(context, { ...pinning, named, files })
   const followers = await followPins(pins.moved, claims.moves, context, files)
   const { moves: all, left, waitingFor } = merged([claims, pins])
   const latest = new Map([...all, ...followers].map((move) => [move.declaration, move]))

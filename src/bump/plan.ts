@@ -1,5 +1,5 @@
 import { evaluateGate, requirementsOf } from '../plugin/gate.ts'
-import { type Manifest, valueAt } from '../plugin/manifest.ts'
+import { type Manifest, manifestFile, valueAt } from '../plugin/manifest.ts'
 import type { Plugin, Repository } from '../plugin/repository.ts'
 import type { Registry } from '../releases/registry.ts'
 import { isLockstepName, sortVersions } from '../releases/versions.ts'
@@ -10,7 +10,7 @@ import { planMentions } from './mentions/plan.ts'
 import type { BumpPlan, BumpResult, Left, Strategy } from './model.ts'
 import { type PluginAfter, planProject } from './plan-project.ts'
 import { findDeclarations } from './project/declarations.ts'
-import { findProjects, manifestFile } from './project/projects.ts'
+import { findProjects } from './project/projects.ts'
 import { isMarkedBad, listedHosts, storeFields } from './project/store-fields.ts'
 import type { Aim } from './rules/decisions.ts'
 
@@ -23,6 +23,8 @@ export interface BumpRequest {
   registry: Registry
   /** By default, the one in the repository's settings. */
   strategy?: Strategy
+  /** An earlier bump made these claims but could not move the pins, so judge the pins as it would have. */
+  resumes?: boolean
   now?: Date
 }
 
@@ -37,11 +39,10 @@ export async function planBump(request: BumpRequest): Promise<BumpPlan> {
   const aimOf = (plugin: Plugin): Aim => aims.get(plugin) as Aim
   const planned = await Promise.all(
     (await findProjects(repository)).map((project) =>
-      planProject(
-        { project, declarations: findDeclarations(project), aimOf, strategy, packages },
-        files,
-        settings['dev-pins'],
-      ),
+      planProject({ project, declarations: findDeclarations(project), aimOf, strategy, packages }, files, {
+        enabled: settings['dev-pins'],
+        resumes: request.resumes,
+      }),
     ),
   )
   const after = planned.flatMap((project) => project.plugins)

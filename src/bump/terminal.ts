@@ -64,15 +64,11 @@ export function renderSummary({ results, changes, left }: BumpPlan, isDryRun: bo
     const subjects = isMany ? [`Each of ${same.length} plugins`] : same.map(({ plugin }) => oneLine(plugin))
     return subjects.map((subject) => styleText(colour, `${subject} ${verb} dsh ${dsh}.`))
   })
+  const isEarly = left.some(({ reason }) => reason === 'not-published' || reason === 'registry-down')
+  const hosts = [...new Set(results.map(({ dsh }) => `--dsh ${dsh}`))].join(' ')
+  if (isEarly && !isDryRun) outcomes.push(`The pins stayed. To move them later, repeat this with: ${hosts} --resume`)
   if (changes.length === 0) return [...outcomes, 'Nothing to change.']
   const count = plural(changes.length, 'file')
-  // The next run would take a pin that is below the new claims for one that is meant to stay behind.
-  const isEarly = left.some(({ reason }) => reason === 'not-published' || reason === 'registry-down')
-  return [
-    ...outcomes,
-    ...(isEarly && !isDryRun ? ['The pins stayed. To move them later, undo this bump and run it again.'] : []),
-    isDryRun
-      ? `Would change ${count}. Nothing was written.`
-      : `Changed ${count}. To see whether it works, run: dsh-lockstep check`,
-  ]
+  if (isDryRun) return [...outcomes, `Would change ${count}. Nothing was written.`]
+  return [...outcomes, `Changed ${count}. To see whether it works, run: dsh-lockstep check ${hosts}`]
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path'
 import { InputError, messageOf } from '../errors.ts'
 
 const MAX_CHARACTERS = 2 ** 20
@@ -29,6 +30,17 @@ export function valueAt(value: unknown, ...keys: string[]): unknown {
 export function specsOf(field: unknown): [name: string, spec: string][] {
   if (!isRecord(field)) return []
   return Object.entries(field).filter((entry): entry is [string, string] => typeof entry[1] === 'string')
+}
+
+/** The peers that are installed with a package. */
+export function requiredPeers(manifest: Manifest | undefined): [name: string, range: string][] {
+  return specsOf(manifest?.peerDependencies).filter(
+    ([name]) => !valueAt(manifest?.peerDependenciesMeta, name, 'optional'),
+  )
+}
+
+export function manifestFile(folder: string): string {
+  return posix.join(folder, 'package.json')
 }
 
 export function parseManifest(text: string, file: string): Manifest {

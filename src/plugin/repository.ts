@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import { InputError } from '../errors.ts'
 import { type Files, isSkippedFolder, isWithin } from './files.ts'
 import { requirementsOf } from './gate.ts'
-import { type Manifest, valueAt } from './manifest.ts'
+import { type Manifest, manifestFile, valueAt } from './manifest.ts'
 import { type PluginSettings, readSettings, SETTINGS_FILE, type Settings } from './settings.ts'
 import { asPublished, type Package, type Packages, packageFolders, readPackages, type Workspace } from './workspace.ts'
 
@@ -26,7 +26,7 @@ export interface Repository {
   plugins: Plugin[]
 }
 
-/** Finds the plugins at or below `scope`. Throws InputError for a malformed manifest or settings file. */
+/** Finds the plugins at or below `scope`. Throws InputError for a malformed plugin, workspace or settings file. */
 export async function loadRepository(files: Files, scope = '.'): Promise<Repository> {
   const settings = await readSettings(files)
   const packages = readPackages(files)
@@ -58,7 +58,16 @@ async function discover(files: Files, packages: Packages, scope: string): Promis
     const workspace = await packages.workspaceOf(folder).catch(() => undefined)
     return workspace && workspace.path !== folder ? packages.at(folder) : undefined
   }
-  const found = await Promise.all(packageFolders(await files.list(scope)).map(shippedPackage))
+  const paths = await files.list(scope)
+  const withPatch = new Set(paths.filter((path) => /\bpatch\.ya?ml$/.test(path)).map(posix.dirname))
+  /** A malformed manifest is an error wherever it may be a plugin's, and none of our business elsewhere. */
+  async function passOver(folder: string, error: unknown): Promise<undefined> {
+    if (folder === scope || withPatch.has(folder)) throw error
+    if (/dsh|deepseek/i.test((await files.read(manifestFile(folder))) ?? '')) throw error
+  }
+  const found = await Promise.all(
+    packageFolders(paths).map((folder) => shippedPackage(folder).catch((error) => passOver(folder, error))),
+  )
   const shipped = found.filter((candidate) => candidate !== undefined)
   const bundles = shipped.filter(({ manifest }) => valueAt(manifest, 'dsh', 'bundle') !== undefined)
   // With no bundle, a package that is plainly meant for dsh is a plugin that forgot to be one.

@@ -3,7 +3,15 @@ import { InputError } from '../errors.ts'
 import { remembered } from '../remembered.ts'
 import type { Files } from './files.ts'
 import { admits } from './gate.ts'
-import { DEPENDENCY_FIELDS, isRecord, type Manifest, parseManifest, specsOf, valueAt } from './manifest.ts'
+import {
+  DEPENDENCY_FIELDS,
+  isRecord,
+  type Manifest,
+  manifestFile,
+  parseManifest,
+  specsOf,
+  valueAt,
+} from './manifest.ts'
 
 /** One package.json of a repository. */
 export interface Package {
@@ -30,7 +38,7 @@ export interface Packages {
 /** Reads each manifest and each workspace once, however many plugins ask. */
 export function readPackages(files: Files): Packages {
   const at = once(async (path): Promise<Package | undefined> => {
-    const file = posix.join(path, 'package.json')
+    const file = manifestFile(path)
     const text = await files.read(file)
     return text === undefined ? undefined : { path, manifest: parseManifest(text, file) }
   })
@@ -89,7 +97,7 @@ export function asPublished({ path, manifest }: Package, workspace: Workspace | 
     if (spec.startsWith('catalog:')) {
       const entry = valueAt(workspace?.catalogs, spec.slice('catalog:'.length).trim() || 'default', name)
       if (entry !== undefined) return String(entry)
-      throw new InputError(`${posix.join(path, 'package.json')}: "${name}" is "${spec}", but no such catalog lists it.`)
+      throw new InputError(`${manifestFile(path)}: "${name}" is "${spec}", but no such catalog lists it.`)
     }
     if (!spec.startsWith('workspace:')) return spec
     const version = workspace?.members.find((member) => member.manifest.name === name)?.manifest.version

@@ -1,10 +1,11 @@
 // Which version of each package a host release is made of.
+
 import pLimit from 'p-limit'
 import maxSatisfying from 'semver/ranges/max-satisfying.js'
 import minSatisfying from 'semver/ranges/min-satisfying.js'
 import minVersion from 'semver/ranges/min-version.js'
 import validRange from 'semver/ranges/valid.js'
-import { specsOf, valueAt } from '../plugin/manifest.ts'
+import { requiredPeers, specsOf } from '../plugin/manifest.ts'
 import type { PublishedManifest, Registry } from './registry.ts'
 import { HOST_PACKAGE, HOST_SCOPE, isLockstepName } from './versions.ts'
 
@@ -104,12 +105,9 @@ function newest(range: string, versions: object, { latest = '' }: Record<string,
 }
 
 function dependenciesOf(manifest: PublishedManifest): Dependency[] {
-  const peers = specsOf(manifest.peerDependencies).filter(
-    ([name]) => !valueAt(manifest.peerDependenciesMeta, name, 'optional'),
-  )
   const optional = new Map(specsOf(manifest.optionalDependencies))
   const bundled = [manifest.bundleDependencies, manifest.bundledDependencies].find(Array.isArray) ?? []
-  return [...new Map([...peers, ...specsOf(manifest.dependencies), ...optional])]
+  return [...new Map([...requiredPeers(manifest), ...specsOf(manifest.dependencies), ...optional])]
     .filter(([alias]) => !bundled.includes(alias))
     .map(([alias, spec]) => {
       const [, name = alias, range = spec] = /^npm:(@?[^@]+)@(.+)$/.exec(spec) ?? []

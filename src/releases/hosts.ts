@@ -22,13 +22,13 @@ export function writtenHosts(manifest: Manifest): string[] {
 }
 
 /** The oldest and newest published hosts that a manifest names. Empty when it names none. */
-export function declaredHosts(manifest: Manifest, { versions }: Pick<Packument, 'versions'>): string[] {
+function declaredHosts(manifest: Manifest, { versions }: Pick<Packument, 'versions'>): string[] {
   const published = writtenHosts(manifest).filter((version) => Object.hasOwn(versions, version))
   return sortVersions([...published.slice(0, 1), ...published.slice(-1)])
 }
 
 /** The versions that one `--dsh` value stands for. An exact version is taken at its word, with no request. */
-export async function resolveHost(typed: string, registry: Registry, manifest: Manifest = {}): Promise<string[]> {
+async function resolveHost(typed: string, registry: Registry, manifest: Manifest = {}): Promise<string[]> {
   const exact = exactVersion(typed)
   if (exact) return [exact]
   const packument = await hostPackument(registry)

@@ -106,7 +106,7 @@ export function integrityOf({ dist }: PublishedManifest): string {
   return dist.integrity ?? `sha1-${Buffer.from(dist.shasum ?? '00', 'hex').toString('base64')}`
 }
 
-export function isNotFound(error: unknown): boolean {
+function isNotFound(error: unknown): boolean {
   return (error as { statusCode?: number }).statusCode === 404
 }
 

@@ -47,7 +47,7 @@ export function table(header: string[], rows: string[][]): string {
   return [line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n')
 }
 
-export function smokeTable(results: Result[]): string {
+function smokeTable(results: Result[]): string {
   const rows = results.map(({ plugin, dsh, verdict, stages }) => [
     code(plugin),
     code(dsh),
@@ -72,7 +72,7 @@ function findingBlocks({ severity, stage, code: name, message, cause, fix, log }
 }
 
 /** One result's findings, requirements and gaps. Empty when there is nothing to say. */
-export function resultDetails(result: Result): string {
+function resultDetails(result: Result): string {
   const { findings, requires = [], notChecked = [], reproduce, verdict } = result
   if (findings.length + notChecked.length === 0) return ''
   const baseline = baselineSentence(result)

@@ -45,7 +45,7 @@ const requirementSchema = v.object({
   met: v.boolean(),
 })
 
-export const gateResultSchema = v.object({
+const gateResultSchema = v.object({
   plugin: name,
   version: name,
   dsh: name,
@@ -55,7 +55,7 @@ export const gateResultSchema = v.object({
   findings: v.array(findingSchema),
 })
 
-export const resultSchema = v.object({
+const resultSchema = v.object({
   ...gateResultSchema.entries,
   verdict: v.picklist(['compatible', 'needs-bump', 'broken', 'inconclusive']),
   stages: v.array(stageSchema),

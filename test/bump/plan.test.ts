@@ -164,6 +164,14 @@ describe('pins', () => {
     expect(down.registryError).toContain('503')
   })
 
+  test.each(['widen', 'replace'] as const)('catch up when an early bump is resumed, under %s', async (strategy) => {
+    const fields = { ...pinned, devDependencies: { [TOOLS]: OLD, [SETTINGS]: OLDEST } }
+    const early = await one(fields, { strategy, registry: await hostRegistry(null) })
+    const resumed = await bump(early.after, { strategy, resumes: true })
+    expect(resumed.json().devDependencies).toEqual({ [TOOLS]: NEW, [SETTINGS]: OLDEST })
+    expect(resumed.after).toEqual((await one(fields, { strategy })).after)
+  })
+
   test('stay when the settings say so, or a patch depends on them', async () => {
     const off = await bump({
       'package.json': plugin(pinned),

@@ -20,6 +20,16 @@ test('fixtures, examples and node_modules are not plugins, but a workspace membe
   expect(plugins.map(({ name }) => name)).toEqual(['search', 'templates'])
 })
 
+test('a malformed package.json is passed over only where it is plainly no plugin', async () => {
+  const files = { 'plugin/package.json': bundle('search'), 'site/package.json': '{ "name": {{name}} }' }
+  expect((await load(files)).plugins).toMatchObject([{ name: 'search' }])
+  const error = 'site/package.json: not valid JSON'
+  await expect(load(files, 'site')).rejects.toThrow(error)
+  await expect(load({ ...files, 'site/package.json': `${bundle('site')},` })).rejects.toThrow(error)
+  await expect(load({ ...files, 'site/cordis.patch.yml': '[]' })).rejects.toThrow(error)
+  await expect(load({ ...files, 'pnpm-workspace.yaml': 'packages: ["*"]' })).rejects.toThrow(error)
+})
+
 test('a plugin is judged as it would be packed', async () => {
   const peerDependencies = { a: 'catalog:', b: 'catalog:old', words: 'workspace:^', absent: 'workspace:*' }
   const { plugins } = await load(
@@ -53,6 +63,7 @@ test('settings as people save them read like clean ones', () => {
   expect(parseSettings('\uFEFF# mine\r\nstrategy:\treplace # why\r\nfiles:\r\nhosts:\r\n  - v0.2.1-rc.2')).toEqual(
     clean,
   )
+  expect(parseSettings('# mine\rstrategy: replace\rhosts:\r  - 0.2.1-rc.2\r')).toEqual(clean)
   expect(parseSettings('# nothing yet')).toMatchObject({ strategy: 'widen', automerge: false })
 })
 
@@ -63,6 +74,8 @@ test.each([
   ['plugins:\n  - calls:\n      - { expect: hi }', ':3: "plugins.0.calls.0.tool" is missing.'],
   ['files:\n  - README.md\n  - ../outside', ':3: "files.1" must be a path inside the repository.'],
   ['automerge: yes', ':1: "automerge" must be true or false.'],
+  ['strategy:\u00A0replace', ':1: not valid YAML: it has a no-break or full-width space.'],
+  ['plugins:\n  - path: a\n\u3000\u3000browser: true', ':3: not valid YAML: it has a no-break'],
   ['a: 1\nhosts: [', ':2: not valid YAML'],
   [`hosts: ${'['.repeat(100_000)}`, 'not valid YAML'],
   ['#'.repeat(2 ** 21), 'larger than 1 MB'],

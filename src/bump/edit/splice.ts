@@ -27,5 +27,5 @@ export function applySplices(source: string, splices: Splice[]): string {
 }
 
 export function newlineOf(text: string): string {
-  return text.includes('\r\n') ? '\r\n' : '\n'
+  return /\r\n?|\n/.exec(text)?.[0] ?? '\n'
 }

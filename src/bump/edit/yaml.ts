@@ -46,7 +46,7 @@ export function appendToYamlList(source: string, file: string, key: string, adde
   const last = isSeq(list) ? (list.items.at(-1) as Node | undefined) : undefined
   const texts = added.map((entry) => scalarText(entry, isScalar(last) ? last.type : undefined))
   const insert = (at: number, text: string): string => applySplices(source, [{ start: at, end: at, text }])
-  const lineEnd = (from: number): number => from + source.slice(from).search(/\r?\n|$/)
+  const lineEnd = (from: number): number => from + source.slice(from).search(/[\r\n]|$/)
   const lines = (marker: string): string => texts.map((text) => `${newline}${marker}${text}`).join('')
 
   if (isSeq(list) && list.flow) {
@@ -57,7 +57,7 @@ export function appendToYamlList(source: string, file: string, key: string, adde
     const [start, end] = spanOf(source, last)
     return insert(
       lineEnd(end),
-      lines(/^\s*-\s+/.exec(source.slice(source.lastIndexOf('\n', start) + 1))?.[0] ?? '  - '),
+      lines(/^\s*-\s+/.exec(source.slice(source.lastIndexOf(newline.slice(-1), start) + 1))?.[0] ?? '  - '),
     )
   }
   const marker = /^ *- (?=\S)/m.exec(source)?.[0] ?? '  - '
@@ -65,7 +65,7 @@ export function appendToYamlList(source: string, file: string, key: string, adde
   if (list !== undefined || (value !== null && !(isMap(document.contents) && !document.contents.flow))) {
     throw new InputError(`${file}: cannot add to "${key}". Write it as a plain list.`)
   }
-  const endsLine = /(^\uFEFF?|\n)$/.test(source)
+  const endsLine = /(^\uFEFF?|[\r\n])$/.test(source)
   return source + (endsLine ? `${key}:${lines(marker)}${newline}` : `${newline}${key}:${lines(marker)}`)
 }
 

@@ -1,12 +1,13 @@
 // Finds every place where a project names the host, or one of its packages.
+
 import { posix } from 'node:path'
-import { isRecord, specsOf, valueAt } from '../../plugin/manifest.ts'
+import { isRecord, manifestFile, specsOf, valueAt } from '../../plugin/manifest.ts'
 import type { Plugin } from '../../plugin/repository.ts'
 import { HOST_PACKAGE, isLockstepName } from '../../releases/versions.ts'
 import { remembered } from '../../remembered.ts'
 import { isCompanionName } from '../host-packages.ts'
 import type { KeyPath, Place } from '../model.ts'
-import { type Member, manifestFile, type Project, WORKSPACE_FILE } from './projects.ts'
+import { type Member, type Project, WORKSPACE_FILE } from './projects.ts'
 import { storeFields } from './store-fields.ts'
 
 /** `engines` and `store` are ranges of the host itself. The others are specs of a package. */

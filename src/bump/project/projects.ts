@@ -23,10 +23,6 @@ export interface Project {
   pnpmSettings: unknown
 }
 
-export function manifestFile(folder: string): string {
-  return posix.join(folder, 'package.json')
-}
-
 export function findProjects({ files, plugins }: Repository): Promise<Project[]> {
   const groups = Map.groupBy(plugins, ({ workspace, path }) => workspace?.path ?? path)
   return Promise.all(

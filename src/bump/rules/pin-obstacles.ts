@@ -1,9 +1,9 @@
 // Reasons for which moving a project's pins would leave it unable to install.
+
 import { posix } from 'node:path'
 import satisfies from 'semver/functions/satisfies.js'
 import type { Files } from '../../plugin/files.ts'
-import { isRecord, specsOf, valueAt } from '../../plugin/manifest.ts'
-import type { PublishedManifest } from '../../releases/registry.ts'
+import { isRecord, requiredPeers, specsOf, valueAt } from '../../plugin/manifest.ts'
 import { isLockstepName } from '../../releases/versions.ts'
 import { parseJson } from '../edit/json.ts'
 import type { Left } from '../model.ts'
@@ -78,10 +78,4 @@ async function stayingBehind(due: Due[], { project, packages }: Context): Promis
     if (!follows) staying.add(name)
   }
   return staying.difference(new Set(due.map(({ pin }) => pin.name)))
-}
-
-export function requiredPeers(manifest: PublishedManifest | undefined): [name: string, range: string][] {
-  return specsOf(manifest?.peerDependencies).filter(
-    ([name]) => !valueAt(manifest?.peerDependenciesMeta, name, 'optional'),
-  )
 }

@@ -30,6 +30,8 @@ export interface Due {
 
 export interface PinOptions {
   enabled: boolean
+  /** The claims name the targets already, which then say nothing of where a pin is meant to be. */
+  resumes?: boolean
   /** From `namedHosts`. */
   named: Map<string, string[]>
   files: Files
@@ -69,7 +71,7 @@ async function judge(pin: Declaration, context: Context, options: PinOptions): P
   const current = versionsNamedBy(spec).at(-1)
   if (!isLockstepName(name) || !current || !gt(goal, current)) return undefined
   if (!options.enabled) return leftAt(pin, 'dev-pins-off', 'The settings say "dev-pins: false".')
-  const newest = newestNamed(pin, options.named)
+  const newest = newestNamed(pin, options.named, options.resumes ? hosts : [])
   // A list of ranges installs the newest version that it admits, whichever it spells out.
   if (newest && gt(newest, current) && (isSingleVersion(spec) || !satisfies(newest, spec))) {
     return leftAt(pin, 'lower-pin', `It is below ${newest}, the newest host named, so it may be meant to stay behind.`)
@@ -82,8 +84,12 @@ async function judge(pin: Declaration, context: Context, options: PinOptions): P
 }
 
 /** The version that a pin must be at in order to move. One that is shared moves if it is current for any of its users. */
-function newestNamed({ uses }: Declaration, named: Map<string, string[]>): string | undefined {
-  const newestOf = (folder: string): string[] => named.get(folder)?.slice(-1) ?? []
+function newestNamed({ uses }: Declaration, named: Map<string, string[]>, ignored: string[]): string | undefined {
+  const newestOf = (folder: string): string[] =>
+    named
+      .get(folder)
+      ?.filter((host) => !ignored.includes(host))
+      .slice(-1) ?? []
   const bars = uses.flatMap(({ member }) => {
     const ofUsers = sortVersions(member.users.flatMap(({ path }) => newestOf(path))).slice(0, 1)
     return sortVersions([...newestOf(member.path), ...ofUsers]).slice(-1)

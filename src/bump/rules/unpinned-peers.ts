@@ -1,14 +1,14 @@
 // Package managers install a project's own peers too, and by npm's rule a range admits only the prereleases that it names.
+
 import { posix } from 'node:path'
 import type { Files } from '../../plugin/files.ts'
 import { admits } from '../../plugin/gate.ts'
-import { valueAt } from '../../plugin/manifest.ts'
+import { requiredPeers, valueAt } from '../../plugin/manifest.ts'
 import { isLockstepName, sortVersions } from '../../releases/versions.ts'
 import { LOCKFILES } from '../lockfile/names.ts'
 import { type Declaration, hasRole } from '../project/declarations.ts'
 import { makeInstallable } from '../ranges.ts'
 import { type Context, leftAsWritten, type Move } from './decisions.ts'
-import { requiredPeers } from './pin-obstacles.ts'
 import type { Due } from './pins.ts'
 
 /** Gives each peer without a pin of its own a term for the pins' new host, or it would be installed from the old one. */

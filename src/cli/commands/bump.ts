@@ -15,19 +15,20 @@ interface Options {
   dsh: string[]
   strategy?: Strategy
   dryRun?: boolean
+  resume?: boolean
   lockfile: boolean
   json?: boolean
 }
 
 export async function run(dir: string, options: Options): Promise<number> {
-  const { strategy, dryRun = false } = options
+  const { strategy, resume: resumes, dryRun = false } = options
   const checkout = await openCheckout(dir)
   // Without the project's .npmrc: a repository must not choose where the host's packages come from.
   const registry = openRegistry(loadNpmConfig())
   const targets = await Promise.all(
     checkout.plugins.map(async ({ path, published }) => [path, await resolveHosts(options.dsh, registry, published)]),
   )
-  let plan = await planBump({ repository: checkout, targets: Object.fromEntries(targets), registry, strategy })
+  let plan = await planBump({ repository: checkout, targets: Object.fromEntries(targets), registry, strategy, resumes })
   if (plan.registryError) showProgress(plan.registryError)
   else if (plan.edits.length > 0) await noteUnlisted(plan, registry)
   if (options.lockfile) plan = await updateLockfiles(plan, checkout.files, registry)

@@ -30,7 +30,7 @@ export function hostsOf(pairs: Pair[]): string[] {
   return sortVersions(pairs.map(({ host }) => host))
 }
 
-export function needsBump({ declarations }: KnownPlugin, host: string): boolean {
+function needsBump({ declarations }: KnownPlugin, host: string): boolean {
   return !evaluateGate(declarations, host).covered && !isBelowFloor(declarations, host)
 }
 
