@@ -99,15 +99,19 @@ program.addHelpText(
 Exit codes: 0 fine; 1 not covered, needs-bump or broken; 2 bad usage or input; 3 inconclusive.`,
 )
 
+/** The system's own message names the path and the cause, and the user can mend it. */
+const PATH_FAULTS = ['EACCES', 'EPERM', 'EROFS', 'ELOOP', 'ENOTDIR', 'EISDIR', 'ENAMETOOLONG']
+
 try {
   await program.parseAsync()
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.badInput
   } else {
-    const isExpected = error instanceof InputError || error instanceof RegistryError
+    const isBadInput = error instanceof InputError || PATH_FAULTS.includes((error as NodeJS.ErrnoException).code ?? '')
+    const isExpected = isBadInput || error instanceof RegistryError
     console.error(`error: ${printable((!isExpected && (error as Error).stack) || messageOf(error))}`)
     // A fault of ours says nothing about the plugin.
-    process.exitCode = error instanceof InputError ? EXIT.badInput : EXIT.inconclusive
+    process.exitCode = isBadInput ? EXIT.badInput : EXIT.inconclusive
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join, posix, relative, resolve, sep } from 'node:path'
 import { InputError, messageOf } from '../errors.ts'
 import { type Files, isSkippedFolder } from './files.ts'
@@ -19,7 +19,9 @@ export async function openCheckout(folder: string): Promise<Checkout> {
   const root = findRoot(start)
   const repository = await loadRepository(checkoutFiles(root), relative(root, start).split(sep).join('/') || '.')
   if (repository.plugins.length === 0) {
-    throw new InputError(`${start}: no dsh plugin here. A plugin is a folder whose package.json has "dsh.bundle".`)
+    throw new InputError(
+      `${start}: no dsh plugin here or below, tests and examples aside. Name a folder whose package.json has "dsh.bundle".`,
+    )
   }
   return { ...repository, root }
 }
@@ -39,13 +41,23 @@ function findRoot(start: string): string {
   )
 }
 
+/** A folder that we may not open, such as a container's data volume, holds nothing that the author ships. */
+function entriesOf(dir: string, isRequired: boolean): Dirent[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true })
+  } catch (error) {
+    if (isRequired || !['EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error
+    return []
+  }
+}
+
 export function checkoutFiles(root: string): Files {
   return {
     async list(folder) {
       const paths: string[] = []
       const pending = existsSync(join(root, folder)) ? [folder] : []
       for (const dir of pending) {
-        for (const entry of readdirSync(join(root, dir), { withFileTypes: true })) {
+        for (const entry of entriesOf(join(root, dir), dir === folder)) {
           if (entry.isFile()) paths.push(posix.join(dir, entry.name))
           else if (entry.isDirectory() && !isSkippedFolder(entry.name)) pending.push(posix.join(dir, entry.name))
         }

@@ -45,6 +45,7 @@ export function manifestFile(folder: string): string {
 
 export function parseManifest(text: string, file: string): Manifest {
   if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
+  if (text.includes('\0')) throw new InputError(`${file}: not UTF-8 text. Save it as UTF-8.`)
   let value: unknown
   try {
     value = JSON.parse(text.replace(/^\uFEFF/, ''))

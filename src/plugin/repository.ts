@@ -63,7 +63,8 @@ async function discover(files: Files, packages: Packages, scope: string): Promis
   /** A malformed manifest is an error wherever it may be a plugin's, and none of our business elsewhere. */
   async function passOver(folder: string, error: unknown): Promise<undefined> {
     if (folder === scope || withPatch.has(folder)) throw error
-    if (/dsh|deepseek/i.test((await files.read(manifestFile(folder))) ?? '')) throw error
+    const text = (await files.read(manifestFile(folder))) ?? ''
+    if (/dsh|deepseek/i.test(text) || text.includes('\0')) throw error
   }
   const found = await Promise.all(
     packageFolders(paths).map((folder) => shippedPackage(folder).catch((error) => passOver(folder, error))),

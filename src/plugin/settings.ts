@@ -1,3 +1,4 @@
+import { InputError } from '../errors.ts'
 import type { Files } from './files.ts'
 import type { PluginSettings, Settings } from './settings-schema.ts'
 
@@ -17,6 +18,10 @@ export const DEFAULT_SETTINGS = {
 
 export async function readSettings(files: Files): Promise<Settings> {
   const text = await files.read(SETTINGS_FILE)
+  const misnamed = SETTINGS_FILE.replace(/yml$/, 'yaml')
+  if (text === undefined && (await files.read(misnamed)) !== undefined) {
+    throw new InputError(`${SETTINGS_FILE}: no such file, but there is ${misnamed}. Rename it.`)
+  }
   // Most repositories have no settings, and skip loading the parser.
   if (text === undefined) return { ...DEFAULT_SETTINGS, channels: [...DEFAULT_SETTINGS.channels] }
   const { parseSettings } = await import('./settings-schema.ts')

@@ -13,6 +13,7 @@ export interface YamlFile {
 
 export function parseYaml(text: string, file: string, customTags: Tags = []): YamlFile {
   if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
+  if (text.includes('\0')) throw new InputError(`${file}: not UTF-8 text. Save it as UTF-8.`)
   const lineCounter = new LineCounter()
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line
   try {

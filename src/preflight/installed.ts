@@ -90,10 +90,18 @@ function isSwitchedOff({ rows, plan }: Installed): boolean {
 
 /** A row that is named by a path is judged by the nearest package.json above it. */
 function folderOf({ module, base, bundle }: Row, profile: Profile): string | undefined {
-  const path = module.startsWith('file:') ? fileURLToPath(module) : module
+  const path = pathOrName(module)
   if (!path.startsWith('.') && !isAbsolute(path)) return findPackage(packageOf(path), [profile.folder, bundle ?? base])
   const file = [base, profile.folder].map((from) => resolve(from, path)).find(existsSync)
   return file && ancestorsOf(realpathSync(file)).find((folder) => existsSync(join(folder, 'package.json')))
+}
+
+function pathOrName(module: string): string {
+  try {
+    return fileURLToPath(module)
+  } catch {
+    return module
+  }
 }
 
 /** Node's own search. Above the profile, the host's packages are links into the host that is about to be replaced. */

@@ -58,6 +58,10 @@ test('settings choose the plugins', async () => {
   expect(plugins).toMatchObject([{ name: 'b', settings: { path: 'b', browser: false } }])
 })
 
+test('settings under the other extension are not silently ignored', async () => {
+  await expect(load({ '.github/dsh-lockstep.yaml': 'strategy: replace' })).rejects.toThrow('Rename it.')
+})
+
 test('settings as people save them read like clean ones', () => {
   const clean = parseSettings('strategy: replace\nhosts: [0.2.1-rc.2]\n')
   expect(parseSettings('\uFEFF# mine\r\nstrategy:\treplace # why\r\nfiles:\r\nhosts:\r\n  - v0.2.1-rc.2')).toEqual(
@@ -76,6 +80,7 @@ test.each([
   ['automerge: yes', ':1: "automerge" must be true or false.'],
   ['strategy:\u00A0replace', ':1: not valid YAML: it has a no-break or full-width space.'],
   ['plugins:\n  - path: a\n\u3000\u3000browser: true', ':3: not valid YAML: it has a no-break'],
+  [Buffer.from('\uFEFFhosts: []', 'utf16le').toString(), 'not UTF-8'],
   ['a: 1\nhosts: [', ':2: not valid YAML'],
   [`hosts: ${'['.repeat(100_000)}`, 'not valid YAML'],
   ['#'.repeat(2 ** 21), 'larger than 1 MB'],

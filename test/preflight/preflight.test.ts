@@ -172,6 +172,7 @@ test('a host without a gate disables nothing', async () => {
 
 test.each([
   [{}, [], 'no dsh profile here'],
+  [{ profiles: 'a file' }, [], 'not a directory'],
   [stale, ['--profile', 'wbe'], 'no profile "wbe"'],
   [{ ...stale, 'profiles/web/cordis.patch.yml': '- [' }, [], 'cordis.patch.yml:1: not valid YAML'],
 ])('bad input gets one clear message (%#)', async (files, args, message) => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { randomInt } from 'node:crypto'
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { basename, dirname, join, relative } from 'node:path'
 import { styleText } from 'node:util'
 import { InputError, messageOf } from '../../errors.ts'
 import { findWorkflow, repositoryAt } from '../../github/repository/contents.ts'
@@ -41,7 +41,7 @@ export async function run(folder: string, options: Options): Promise<number> {
     create(file, isBot ? botWorkflow(settings) : serverlessWorkflow(settings))
     console.log(`Wrote ${relative('.', file)}. It runs the Action from ${uses}; --uses names another.`)
   }
-  console.log(advice(githubName(checkout), isBot, options))
+  console.log(advice(githubName(checkout), basename(file), isBot, options))
   return EXIT.fine
 }
 
@@ -74,25 +74,24 @@ function githubName({ root, plugins }: Checkout): string | undefined {
   return addresses.map(repositoryAt).find(Boolean)
 }
 
-function advice(known: string | undefined, isBot: boolean, { botUrl, notify }: Options): string {
+function advice(known: string | undefined, workflow: string, isBot: boolean, { botUrl, notify }: Options): string {
   const name = known ?? 'OWNER/NAME'
   const page = `https://github.com/${name}`
+  const runs = `${page}/actions/workflows/${encodeURIComponent(workflow)}`
   const bot = botUrl?.replace(/\/+$/, '') ?? 'https://YOUR-BOT'
   const badge = isBot
     ? badgeLine(`${bot}/badge/${name}.svg`, `${bot}/status/${name}`)
-    : badgeLine(`${page}/raw/${BADGE_BRANCH}/badge.svg`, `${page}/actions/workflows/dsh-lockstep.yml`)
+    : badgeLine(`${page}/raw/${BADGE_BRANCH}/badge.svg`, runs)
   const steps = isBot
-    ? [
-        "Install the bot's GitHub App on the repository.",
-        notify && 'Put your chat webhook in the secret DSH_LOCKSTEP_NOTIFY.',
-      ]
+    ? ["Install the bot's GitHub App on the repository."]
     : [
         `Turn on "Allow GitHub Actions to create and approve pull requests": ${page}/settings/actions`,
-        `It runs every hour. To get the badge now, press "Run workflow": ${page}/actions/workflows/dsh-lockstep.yml`,
+        `It runs every hour. To get the badge now, press "Run workflow": ${runs}`,
       ]
-  const numbered = ['Commit the workflow, and push it to the default branch.', ...steps]
-    .filter(Boolean)
-    .map((step, index) => `  ${index + 1}. ${step}`)
+  if (notify) steps.push('Put your chat webhook in the secret DSH_LOCKSTEP_NOTIFY.')
+  const numbered = ['Commit the workflow, and push it to the default branch.', ...steps].map(
+    (step, index) => `  ${index + 1}. ${step}`,
+  )
   const blanks = [!known && 'OWNER/NAME', isBot && !botUrl && 'YOUR-BOT'].filter(Boolean).join(' and ')
   const heading = styleText('bold', `For your README${blanks && ` (fill in ${blanks})`}:`)
   return ['', heading, `  ${badge}`, '', styleText('bold', 'Next:'), ...numbered].join('\n')
