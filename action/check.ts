@@ -7,6 +7,7 @@ import { notice, setFailed, setOutput, summary } from '@actions/core'
 import { InputError } from '../src/errors.ts'
 import type { Request } from '../src/github/runs/request.ts'
 import { sealReport } from '../src/github/runs/sealed-report.ts'
+import { pathOf } from '../src/plugin/subjects.ts'
 import { loadNpmConfig } from '../src/releases/npm-config.ts'
 import { openRegistry } from '../src/releases/registry.ts'
 import { exactVersion, sortVersions } from '../src/releases/versions.ts'
@@ -61,7 +62,7 @@ function unusable(requests: CheckRequest[], error: InputError): Report {
   const results = requests.flatMap(({ subject, hosts }) =>
     hosts.filter(exactVersion).map(
       (host): Result => ({
-        ...gateResult(subject, host, subject.source.kind === 'folder' ? subject.source.plugin.path : undefined),
+        ...gateResult(subject, host, pathOf(subject)),
         verdict: 'inconclusive',
         stages: [],
         findings: [finding('install', 'bad-input', error.message)],

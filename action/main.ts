@@ -1,6 +1,6 @@
 // Each mode is loaded only when it runs, so that a check pays nothing for GitHub's client.
 import { setFailed } from '@actions/core'
-import { InputError, messageOf, RegistryError } from '../src/errors.ts'
+import { describeFailure } from '../src/errors.ts'
 import { printable } from '../src/report/text.ts'
 import { choice } from './inputs.ts'
 
@@ -14,6 +14,5 @@ const MODES = {
 try {
   await MODES[choice('mode', ['check', 'plan', 'publish', 'notify'], 'check')]()
 } catch (error) {
-  const isExpected = error instanceof InputError || error instanceof RegistryError
-  setFailed(printable((!isExpected && (error as Error).stack) || messageOf(error)))
+  setFailed(printable(describeFailure(error)))
 }

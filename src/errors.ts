@@ -11,3 +11,16 @@ export class RegistryError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
+
+/** The system's own message names the path and the cause, and the user can mend it. */
+const PATH_FAULTS = ['EACCES', 'EPERM', 'EROFS', 'ELOOP', 'ENOTDIR', 'EISDIR', 'ENAMETOOLONG']
+
+export function isBadInput(error: unknown): boolean {
+  return error instanceof InputError || PATH_FAULTS.includes((error as NodeJS.ErrnoException).code ?? '')
+}
+
+/** What to show for an error that ends a run. Only a fault of ours comes with its stack. */
+export function describeFailure(error: unknown): string {
+  const isExpected = isBadInput(error) || error instanceof RegistryError
+  return (!isExpected && (error as Error).stack) || messageOf(error)
+}

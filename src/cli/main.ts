@@ -1,6 +1,6 @@
 // The grammar of the command. Each subcommand is loaded only when it runs, which keeps `gate` and `--help` quick.
 import { Command, CommanderError, Option } from 'commander'
-import { InputError, messageOf, RegistryError } from '../errors.ts'
+import { describeFailure, isBadInput } from '../errors.ts'
 import { VERSION } from '../project.ts'
 import { printable } from '../report/text.ts'
 import { EXIT } from './exit-codes.ts'
@@ -99,19 +99,14 @@ program.addHelpText(
 Exit codes: 0 fine; 1 not covered, needs-bump or broken; 2 bad usage or input; 3 inconclusive.`,
 )
 
-/** The system's own message names the path and the cause, and the user can mend it. */
-const PATH_FAULTS = ['EACCES', 'EPERM', 'EROFS', 'ELOOP', 'ENOTDIR', 'EISDIR', 'ENAMETOOLONG']
-
 try {
   await program.parseAsync()
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.fine : EXIT.badInput
   } else {
-    const isBadInput = error instanceof InputError || PATH_FAULTS.includes((error as NodeJS.ErrnoException).code ?? '')
-    const isExpected = isBadInput || error instanceof RegistryError
-    console.error(`error: ${printable((!isExpected && (error as Error).stack) || messageOf(error))}`)
+    console.error(`error: ${printable(describeFailure(error))}`)
     // A fault of ours says nothing about the plugin.
-    process.exitCode = isBadInput ? EXIT.badInput : EXIT.inconclusive
+    process.exitCode = isBadInput(error) ? EXIT.badInput : EXIT.inconclusive
   }
 }

@@ -13,11 +13,3 @@ export function isSkippedFolder(name: string): boolean {
 export function isWithin(folder: string, path: string): boolean {
   return folder === '.' || path === folder || path.startsWith(`${folder}/`)
 }
-
-export function memoryFiles(contents: Record<string, string>): Files {
-  const texts = new Map(Object.entries(contents))
-  return {
-    list: async (folder) => [...texts.keys()].filter((path) => isWithin(folder, path)),
-    read: async (path) => texts.get(path),
-  }
-}

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { InputError, messageOf } from '../errors.ts'
@@ -36,7 +36,9 @@ export function findProfiles(home: string, only?: string): Profile[] {
 
 /** The user's own patch files, in the order in which the host applies them. */
 export function userPatchFiles({ folder, home }: Profile): string[] {
-  return [folder, home].map((base) => join(base, USER_PATCH)).filter(existsSync)
+  return [folder, home]
+    .map((base) => join(base, USER_PATCH))
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
 }
 
 /** `name@version`, to the hosts that it is allowed on. As in the host, a damaged file grants nothing. */

@@ -3,9 +3,9 @@ import { cpSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import { copyPlugin } from '../../demo/plugin-copy.ts'
-import { memoryFiles } from '../../src/plugin/files.ts'
 import { loadRepository } from '../../src/plugin/repository.ts'
 import { folder } from '../support/folder.ts'
+import { memoryFiles } from '../support/memory-files.ts'
 
 const PROJECT = resolve(import.meta.dirname, '../..')
 const REAL_HOST = { timeout: 300_000 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { memoryFiles } from '../../src/plugin/files.ts'
 import { loadRepository } from '../../src/plugin/repository.ts'
 import { parseSettings } from '../../src/plugin/settings-schema.ts'
+import { memoryFiles } from '../support/memory-files.ts'
 
 const bundle = (name: string, more = {}) =>
   JSON.stringify({ name, version: '1.0.0', dsh: { bundle: { patch: 'p.yml' } }, ...more })

@@ -3,8 +3,7 @@ import { namesHostRelease } from '../floor.ts'
 import { hasRole } from '../project/declarations.ts'
 import type { Member } from '../project/projects.ts'
 import { isMarkedGood, listedHosts, storeFields } from '../project/store-fields.ts'
-import type { Context } from './decisions.ts'
-import { leftAsWritten } from './decisions.ts'
+import { type Context, leftAsWritten } from './decisions.ts'
 
 /** Each package's folder, to the hosts that it names in its claims and pins, oldest first. */
 export async function namedHosts({ project, declarations, packages }: Context): Promise<Map<string, string[]>> {

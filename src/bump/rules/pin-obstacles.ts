@@ -47,7 +47,8 @@ function patchInTheWay(due: Due[], { project }: Context): Obstacle | undefined {
 /** npm, unlike pnpm, refuses to install a package that stays behind when its peers move on. */
 async function npmPeerConflict(due: Due[], context: Context, files: Files): Promise<Obstacle | undefined> {
   const { project, packages } = context
-  const lock = await files.read(posix.join(project.root, 'package-lock.json'))
+  const read = (name: string): Promise<string | undefined> => files.read(posix.join(project.root, name))
+  const lock = (await read('npm-shrinkwrap.json')) ?? (await read('package-lock.json'))
   if (lock === undefined || (await readNpmrc(files, project.root))['legacy-peer-deps']) return undefined
 
   const needed = new Map<string, string>()

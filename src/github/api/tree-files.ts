@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto'
 import { InputError } from '../../errors.ts'
 import { type Files, isWithin } from '../../plugin/files.ts'
+import { remembered } from '../../remembered.ts'
 import type { RepositoryApi } from './client.ts'
 
 const PLAIN_FILE = '100644'
@@ -59,8 +60,7 @@ export async function treeFiles(api: RepositoryApi, tree: string | undefined): P
     list: async (folder) => [...entries.keys()].filter((path) => isWithin(folder, path)),
     async read(path) {
       const entry = entries.get(path)
-      if (entry && !texts.has(path)) texts.set(path, textOf(entry))
-      return texts.get(path)
+      return entry && remembered(texts, path, () => textOf(entry))
     },
     async write(changes) {
       for (const path of changes.keys()) {

@@ -1,4 +1,5 @@
 // Which smoke-loads were asked for, what they answered, and when each is due again.
+import { remembered } from '../../remembered.ts'
 import type { Result } from '../../report/schema.ts'
 import type { Answer, Copy, Pair, Trial } from '../repository/state.ts'
 
@@ -39,10 +40,7 @@ export class Ledger {
   }
 
   trial(copy: Copy, { path, host }: Pair): Trial {
-    const key = `${copy} ${pairKey({ path, host })}`
-    const trial = this.#trials.get(key) ?? { copy, path, host }
-    this.#trials.set(key, trial)
-    return trial
+    return remembered(this.#trials, `${copy} ${pairKey({ path, host })}`, () => ({ copy, path, host }))
   }
 
   /** What is known of this very subject. An answer about an earlier one says nothing of it. */
