@@ -4,7 +4,7 @@ import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import type { Manifest } from '../plugin/manifest.ts'
 import type { Gate } from '../report/schema.ts'
-import type { Host } from './host.ts'
+import { type Host, versionOnHost } from './host.ts'
 import type { NodeRuntime } from './node.ts'
 import { runChild } from './process.ts'
 
@@ -24,6 +24,11 @@ export function codeModeName(host: Host): 'code' | 'ptc' {
   )
     ? 'code'
     : 'ptc'
+}
+
+/** Until it had a plugin manager, `dsh plugin` ran pnpm through a shell on Windows, and quoted no argument. */
+export function runsPnpmInShell(host: Host): boolean {
+  return process.platform === 'win32' && !versionOnHost(host, '@deepseek-ai/dsh-plugin-manager')
 }
 
 const ASK_GATE = `

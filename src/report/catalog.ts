@@ -96,7 +96,7 @@ export const CATALOG = {
   'unexpected-answer': error('A tool answered without the text under `expect`.', 'Fix the tool, or the expectation.'),
   'page-failed': error(
     'The page shows "Failed to load plugins" in place of the app.',
-    'Fix the error in the browser half.',
+    'Fix the error in the browser half, or keep on the row that others wait for.',
   ),
   'missing-browser-module': error(
     'The browser half requires a module that this host does not share, and the whole page fails.',
@@ -104,7 +104,7 @@ export const CATALOG = {
   ),
   'client-not-loaded': error(
     'The package has `dsh.client`, but the page never loads its browser half.',
-    "Give the bundle a row whose `name` is exactly the package's name.",
+    "Give the bundle a row whose `name` is exactly the package's name, and list `./package.json` under `exports`.",
   ),
   'slot-refused': error(
     'The host refuses what the plugin registers in a slot.',
@@ -142,7 +142,7 @@ export const CATALOG = {
     'Install that Node; in a workflow, with `actions/setup-node`.',
   ),
   'no-browser': removable(
-    'The plugin has a browser half, and no Chrome, Chromium or Edge could be started.',
+    'The plugin changes the page, and no Chrome, Chromium or Edge could be started.',
     'Install one (`apt-get install chromium`), name it in `CHROME_PATH`, or set `browser: false`.',
   ),
   'port-in-use': removable(
@@ -160,6 +160,10 @@ export const CATALOG = {
   'cannot-build': removable(
     'What the build needs could not be installed here: a dependency, its install script, or a `link:` that leaves the repository.',
     'Make the build work on a fresh clone, or build before the check.',
+  ),
+  'page-not-reached': removable(
+    'The plugin serves a page of its own, such as a login, in front of the app.',
+    'Use the `patch` or `env` setting to turn that off for the check, or set `browser: false`.',
   ),
   'model-not-reached': removable(
     'The plugin sends the turn to a model provider that needs a login or the network.',

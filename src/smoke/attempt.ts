@@ -11,7 +11,7 @@ import { type Booted, bootStage, lastLook } from './stages/boot.ts'
 import { prepareBrowserStage } from './stages/browser.ts'
 import { install } from './stages/install.ts'
 import type { Run } from './stages/stage.ts'
-import { toolsStage } from './stages/tools.ts'
+import { judgeLateTools, toolsStage } from './stages/tools.ts'
 import { startAgent, turnStage } from './stages/turn.ts'
 import type { Trial } from './trial.ts'
 
@@ -41,13 +41,17 @@ async function runStages(trial: Trial): Promise<Notes> {
   }
   using session = await startSession(sandbox, { bundles: installed.bundles, patch: trial.patch, env })
   const run: Run = { trial, installed, session, model, notes }
-  using browser = prepareBrowserStage(run)
+  // When we know that a page is needed, it is readied while the host boots.
+  const hasPageCode = !trial.plugin || installed.browserHalves.length > 0
+  using early = hasPageCode ? prepareBrowserStage(run) : undefined
   const booted = await bootStage(run)
   if (!booted) return notes
+  using late = !hasPageCode && booted.altersPage ? prepareBrowserStage(run) : undefined
   // The page loads while the turn runs, and then shows the turn's session.
   const sessionId = agentStages(run, booted)
-  await Promise.all([sessionId, browser?.browse(booted, sessionId)])
+  await Promise.all([sessionId, (early ?? late)?.browse(booted, sessionId)])
   await lastLook(run, booted)
+  if (!trial.isCodeMode && !notes.stopsAt('tools')) await judgeLateTools(run)
   return notes
 }
 

@@ -48,14 +48,18 @@ export async function tryFairly(trial: Trial): Promise<Notes> {
 
   const isHang = has(first, 'hang')
   const page = errorsOf(first).some(({ stage }) => stage === 'browser')
-  const bare = control(trial, { page, fresh: isHang })
+  const bare = control(trial, { page, fresh: isHang || first.mayBeOurFault })
   const isForeignOnly = errorsOf(first).every(({ isForeign }) => isForeign)
   if (isHang || isForeignOnly) await excuse(first, await bare, trial)
   if (isHang || errorsOf(first).length === 0) return first
 
   const allowsScripts = has(first, 'scripts-blocked') && NEEDS_ITS_SCRIPTS.test(error.message)
   const [second] = await Promise.all([
-    admittedAttempt({ ...trial, allowsScripts, isPatient: has(first, 'host-crashed') }),
+    admittedAttempt({
+      ...trial,
+      allowsScripts,
+      isPatient: has(first, 'host-crashed') || has(first, 'tool-not-listed'),
+    }),
     bare,
   ])
   if (has(second, 'port-in-use') && !trial.runsAlone) return tryFairly({ ...trial, runsAlone: true })

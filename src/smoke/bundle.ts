@@ -53,7 +53,12 @@ export function planOf(patches: Record<string, unknown>[]): BundlePlan {
 }
 
 export function isRow(expected: ExpectedRow, row: Row): boolean {
-  return expected.id === undefined ? row.name === expected.name : row.id === expected.id
+  if (expected.id !== undefined) return row.id === expected.id
+  // Later hosts turn a path beside the patch into a URL.
+  return (
+    row.name === expected.name ||
+    (expected.name.startsWith('.') && row.name.endsWith(expected.name.replace(/^[./]+/, '/')))
+  )
 }
 
 /** Whether a row of the running host is one that the bundle inserted. */

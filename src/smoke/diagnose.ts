@@ -8,9 +8,11 @@ const CAUSES: [RegExp, FindingCode][] = [
   ],
   [/missed the module table|requested external|cannot resolve "/, 'missing-browser-module'],
   [/Cannot find package|Cannot find module '(?![./]|\w:|node_modules)/, 'missing-package'],
-  [/Cannot find module|client bundle not found/, 'missing-file'],
+  [/Cannot find module|client bundles? not found/, 'missing-file'],
   [/waiting for services?:/, 'missing-service'],
+  [/net::ERR_INVALID_AUTH_CREDENTIALS/, 'page-not-reached'],
   [/EADDRINUSE/, 'port-in-use'],
+  [/must be a top-level YAML array/, 'bad-patch'],
   [/invalid config/i, 'invalid-config'],
   [/reading 'prepare'/, 'shadowed-host'],
   [/\bslot "[^"]+" (requires|is not declared|already has)/, 'slot-refused'],
@@ -41,14 +43,20 @@ export function fatalError(output: string): Fatal | undefined {
     /^(?:Error: )?dsh: (plugin tree failed to load|startup failed|fatal [a-z ]+|failed to \w+|cannot \w+|invalid \w+)\b:? ?/gm
   const match =
     [...end.matchAll(announced)][0] ?? [...end.matchAll(/^(?=\S.*\n(?:.*\n){0,3}? {4}at )(?=\w*Error\b)/gm)].at(-1)
-  if (!match) return undefined
+  if (!match) return thrownValue(end)
   const log = end.slice(match.index).replace(/^ +at .*node:internal.*\n/gm, '')
   // When several rows fail at once, their errors are listed under a headline that names none.
   const rowError = /failed to (?:import|apply) loader entry \S+ \((?!cordis:).*/.exec(log)?.[0]
   const body = log.replace(/^(Error: )?(dsh: (plugin tree failed to load|fatal [a-z ]+|startup failed): )?(dsh: )?/, '')
-  const [head = ''] = /^.*(\n {2}- .*)*/.exec(body.replace(/^\d+ [\w ()]+ did not activate\n/, '')) ?? []
+  const [head = ''] = /^.*(\n {2,}(?!at |\[)\S.*)*/.exec(body.replace(/^\d+ [\w ()]+ did not activate\n/, '')) ?? []
   const message = unwrap(rowError && !head.includes(rowError) ? rowError : head)
   return { message, log, isRefusal: match[1] !== undefined && !match[1].startsWith('fatal') }
+}
+
+/** Node prints a thrown value that is no Error without a stack. */
+function thrownValue(output: string): Fatal | undefined {
+  const message = /^(.+)\r?\n\(Use `node --trace-uncaught/m.exec(output)?.[1]
+  return message ? { message: `Uncaught: ${message}`, log: output.slice(-1500), isRefusal: false } : undefined
 }
 
 const UNREACHABLE =
@@ -62,13 +70,23 @@ export function isRegistryTrouble(output: string): boolean {
   )
 }
 
+/** An install that fails at some address is the plugin's fault only when the answer was that there is no such package. */
+export function isFailedDownload(firstError: string): boolean {
+  return /https?:\/\//.test(firstError) && !/No matching version|Not Found - 404/.test(firstError)
+}
+
 /** A tool's output from its first error on, or else its end. Warnings, such as pnpm's about peers, are harmless. */
 export function fromFirstError(output: string): { line: string; log: string } {
   const lines = output
     .split(/\r?\n/)
     .filter((line) => line.trim() && !/\bWARN\b|^npm warn|missing peer|^\s*[>$] /.test(line))
-  const first = lines.findIndex((line) => /error|\bERR_|rejected/i.test(line))
-  const line = lines[first] ?? lines.at(-1) ?? 'It printed nothing.'
+  // A bundler lists files such as errors.js and error-page.css before it fails.
+  const first = lines.findIndex((line) => /error\b(?![./-]\w)|\bERR_|rejected/i.test(line))
+  // pnpm 12 opens with a bare code, and gives the cause under an arrow.
+  const cause = lines
+    .find((line) => line.includes('╰─▶'))
+    ?.replace(/^.*╰─▶ (Failed to resolve dependency( tree)?: )*/, '')
+  const line = cause ?? lines[first] ?? lines.at(-1) ?? 'It printed nothing.'
   return { line: line.trim(), log: (first < 0 ? lines.slice(-20) : lines.slice(first, first + 40)).join('\n') }
 }
 

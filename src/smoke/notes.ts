@@ -22,6 +22,8 @@ export class Notes {
   readonly times = new Map<StageName, number>()
   /** `name@version` of each package that the host's gate turned away, with the requirements that it named. */
   readonly turnedAway = new Map<string, Record<string, string>>()
+  /** A step of ours threw. A control that passed some other day does not show that the plugin is why. */
+  mayBeOurFault = false
   readonly #folders: string[]
 
   /** `folders`, ports and ids differ from run to run, and are taken out so that messages can be compared. */

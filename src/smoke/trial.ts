@@ -20,7 +20,7 @@ export interface Trial {
   exempt: string[]
   /** Run the dependencies' install scripts, as a user who allowed them would. */
   allowsScripts?: boolean
-  /** Leave the booted host alone for a while, so that a crash there is not put down to a later stage. */
+  /** Leave the booted host alone for a while, so that a crash is not put down to a later stage, and late tools arrive. */
   isPatient?: boolean
   /** No other attempt runs meanwhile, since the plugin listens on a fixed port. */
   runsAlone?: boolean

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { listenOnLoopback } from '../../src/smoke/loopback.ts'
-import { checkSketches, HOST, outcome, type Sketch, toolSource } from '../support/plugins.ts'
+import { checkSketches, GREET, HOST, outcome, type Sketch, toolSource } from '../support/plugins.ts'
 import { freePort } from '../support/postgres.ts'
 
 const inSlot = (slot: string, options: string, component: string) =>
@@ -19,6 +19,17 @@ const shared = await freePort()
 const listensOn = (port: number) => `import { once } from 'node:events'
   import { createServer } from 'node:net'
   export const apply = async () => void (await once(createServer().listen(${port}, '127.0.0.1'), 'listening'))`
+
+const ASKS_THE_MODEL = `let isAsked
+  ctx.on('agent/pre-step', async (_, next) => {
+    const messages = [{ id: 'own', role: 'user', content: [{ type: 'text', text: 'Call each tool once.' }], source: { kind: 'user' } }]
+    const tools = [{ name: 'classify', description: 'Classify.', parameters: { type: 'object', properties: {} } }]
+    if (!isAsked) for await (const _ of ctx.get('llm').stream({ provider: 'deepseek-official', model: 'any', messages, tools })) isAsked = true
+    return next()
+  })`
+/** Runs a plugin's `apply` as `start(ctx)`, wherever `body` calls it. */
+const deferred = (source: string, body: string) =>
+  `${source.replace('export function apply', 'function start')}\nexport function apply(ctx) { ${body} }`
 
 const cases: Record<string, [Sketch, string]> = {
   'settings-page-crash': [
@@ -99,6 +110,53 @@ const cases: Record<string, [Sketch, string]> = {
     },
     'broken boot/child-failed',
   ],
+  'slow-child-has-the-tool': [
+    {
+      index: deferred(
+        toolSource(),
+        'ctx.plugin(async () => { await new Promise((done) => setTimeout(done, 1200)); start(ctx) })',
+      ),
+      settings: { calls: [GREET] },
+    },
+    'compatible',
+  ],
+  'late-tool-without-text': [
+    {
+      index: deferred(
+        toolSource("output: { schema: { type: 'string' }, render: (_, content) => [{ type: 'text', content }] }"),
+        "ctx.on('tools/result', () => start(ctx))",
+      ),
+    },
+    'broken tools/render-not-blocks',
+  ],
+  'asks-the-model-itself': [{ index: toolSource('', ASKS_THE_MODEL) }, 'compatible'],
+  'dies-slowly': [
+    {
+      index: `export function apply(ctx) {
+        ctx.effect(() => () => new Promise((done) => setTimeout(done, 600)))
+        ctx.get('loader').await().then(() => setTimeout(() => Promise.reject(new Error('too late')), 50))
+      }`,
+    },
+    'broken boot/host-crashed',
+  ],
+  'reloads-once': [
+    {
+      client: `${inSlot('tool.call.toolview', "key: 'greet'", '() => null')}
+        if (!sessionStorage.seen) setTimeout(() => location.reload(), 50)
+        sessionStorage.seen = true`,
+    },
+    'compatible',
+  ],
+  'turns-off-the-layout': [{ patch: '- { id: ui-layout, disabled: true }' }, 'broken browser/missing-service'],
+  'login-page': [
+    {
+      client: '',
+      index: `export const inject = ['webServer']
+        const handler = (_, response) => response.writeHead(401, { 'content-type': 'text/html' }).end('<form>Password</form>')
+        export const apply = (ctx) => void ctx.webServer.register({ kind: 'exact', path: '/', handler })`,
+    },
+    'inconclusive browser/page-not-reached',
+  ],
   'listener-swallowed': [
     { index: "export const apply = (ctx) => void ctx.on('session/event', (session) => session.gone.length)" },
     'compatible turn/listener-failed',
@@ -128,9 +186,10 @@ test.each(Object.entries(cases))('%s', (name, [, expected]) => {
   expect(outcome(results[name])).toBe(expected)
 })
 
-test('what a policy or an open schema kept us from seeing is listed as not checked', () => {
+test('what a policy, an open schema or an unused key kept us from seeing is listed as not checked', () => {
   expect(results['denies-every-tool'].notChecked).toEqual([expect.stringContaining('not on the list')])
   expect(results['render-hands-on'].notChecked[0]).toContain('How the tool "greet" renders')
+  expect(results['reloads-once'].notChecked).toEqual([expect.stringContaining('tool.call.toolview (greet)')])
 })
 
 test('without a browser, a browser half is inconclusive and the author is told how to get one', async () => {

@@ -13,11 +13,15 @@ export interface Sights {
   slots: SlotUse[]
   /** The slots that were on screen at some point. */
   shown: string[]
+  /** An error that no slot contains takes the whole app off the page. */
+  isBlank: boolean
 }
 
+/** The app, the host's failure page, or a page that a plugin serves in front of the app, such as a login. */
+export type Landing = { on: 'app' } | { on: 'failure' | 'elsewhere'; text: string }
+
 export interface Tour {
-  /** Answers with the text of the failure page, or with nothing once the app is up. */
-  load(): Promise<string | undefined>
+  load(): Promise<Landing>
   openSettings(owners: string[]): Promise<boolean>
   openSession(id: string, owners: string[]): Promise<boolean>
   sights(): Promise<Sights>
@@ -28,6 +32,7 @@ const shown = new Set<string>()
 const all = (selector: string, root: ParentNode = document): HTMLElement[] => [
   ...root.querySelectorAll<HTMLElement>(selector),
 ]
+const isApp = (): boolean => all('[data-slot]').length > 0
 const tick = (): Promise<unknown> => new Promise((resolve) => setTimeout(resolve, 10))
 
 async function until<Value>(probe: () => Value, limitMs: number): Promise<Value> {
@@ -69,9 +74,15 @@ const tour: Tour = {
       const text = (all('[data-dsh-boot]')[0] ?? document.body)?.textContent
       return text?.includes('Failed to load plugins') ? text : undefined
     }
-    await until(() => all('[data-slot]').length > 0 || failure(), Number.POSITIVE_INFINITY)
+    const isElsewhere = (): boolean =>
+      document.readyState === 'complete' && !('__DSH_BOOT__' in globalThis) && all('[data-dsh-boot]').length === 0
+    await until(() => isApp() || failure() || isElsewhere(), Number.POSITIVE_INFINITY)
     await calm()
-    return all('[data-slot]').length > 0 ? undefined : failure()
+    if (isApp()) return { on: 'app' }
+    if (!isElsewhere()) return { on: 'failure', text: failure() ?? 'The page went blank.' }
+    const status = (performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming).responseStatus
+    const text = `${location.pathname} answered ${status} without the app: ${document.body?.textContent.trim().slice(0, 200)}`
+    return { on: [200, 401, 403].includes(status) ? 'elsewhere' : 'failure', text }
   },
 
   async openSettings(owners) {
@@ -107,7 +118,12 @@ const tour: Tour = {
     return isOpen
   },
 
-  sights: async () => ({ tree: await watch.tree?.().catch(() => undefined), slots: watch.slots, shown: [...shown] }),
+  sights: async () => ({
+    tree: await watch.tree?.().catch(() => undefined),
+    slots: watch.slots,
+    shown: [...shown],
+    isBlank: !isApp(),
+  }),
 }
 
 Object.assign(globalThis, { dshLockstepTour: tour })

@@ -2,12 +2,17 @@
 import { describeError, type Foreign, watchTree } from '../probe/cordis.ts'
 import type { TreeState } from '../probe/protocol.ts'
 
+const HOST_MODULE = /^@deepseek-ai\/dsh-client-/
+
 export interface SlotUse {
   /** The package that uses the slot. */
   owner?: string
   slot: string
   /** The host declared the slot, so the plugin's callback ran. */
   isDeclared: boolean
+  /** In a keyed slot, which can be on screen without this component. */
+  key?: string
+  wasRendered?: boolean
   error?: string
 }
 
@@ -66,10 +71,7 @@ function onFirstContext(found: (root: Foreign) => void): void {
     const value = loader[key]
     if (key !== 'load') return value
     return (module: Foreign) =>
-      value.call(
-        loader,
-        module.id.startsWith('@deepseek-ai/dsh-client-') ? { ...module, factory: observed(module.factory) } : module,
-      )
+      value.call(loader, HOST_MODULE.test(module?.id) ? { ...module, factory: observed(module.factory) } : module)
   }
   let loader: unknown
   Object.defineProperty(globalThis, '__ModuleLoader__', {
@@ -93,10 +95,23 @@ function watchSlots(service: Foreign, uses: SlotUse[]): void {
     }
     return inject.call(this, slot, noted, ...rest)
   }
-  service.register = function (options: Foreign, ...rest: unknown[]) {
-    uses.push({ owner: ownerOf(this), slot: options?.name, isDeclared: true })
-    return register.call(this, options, ...rest)
+  service.register = function (options: Foreign, component: Foreign, ...rest: unknown[]) {
+    const use: SlotUse = { owner: ownerOf(this), slot: options?.name, isDeclared: true }
+    uses.push(use)
+    const isWatched =
+      typeof options?.key === 'string' && typeof component === 'function' && !HOST_MODULE.test(use.owner ?? '')
+    if (isWatched) use.key = options.key
+    return register.call(this, options, isWatched ? noteRender(use, component) : component, ...rest)
   }
+}
+
+function noteRender(use: SlotUse, component: Foreign): unknown {
+  return new Proxy(component, {
+    apply(...call) {
+      use.wasRendered = true
+      return Reflect.apply(...call)
+    },
+  })
 }
 
 function noteFailure(use: SlotUse, work: () => unknown): unknown {

@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import type { ToolCall } from '../../plugin/settings.ts'
 import { listenOnLoopback } from '../loopback.ts'
-import { CODE_TOOL } from '../probe/protocol.ts'
+import { CODE_TOOL, PROBE_TOOL, PROMPT } from '../probe/protocol.ts'
 import { type ModelReply, type ModelRequest, protocolAt } from './protocols.ts'
 
 /** A prompt that is never answered. It keeps a one-shot profile running while we look at it. */
@@ -26,12 +26,17 @@ export async function startModel(script: ToolCall[]): Promise<Model> {
   const calls: ScriptedCall[] = script.map((call) => ({ ...call }))
   const idOf = (index: number): string => `lockstep_call_${index}`
 
-  function replyTo({ tools, results }: ModelRequest): ModelReply {
+  function replyTo({ tools, results }: ModelRequest, body: string): ModelReply {
     for (const [index, call] of calls.entries()) call.result ??= results.get(idOf(index))
-    const index = calls.findIndex(({ route }) => !route)
+    // A request that lacked a tool and never brought its result back was a plugin's own, so the call is still due.
+    const index = calls.findIndex(
+      ({ tool, route, result }) => !route || (route === 'unlisted' && !result && tools.includes(tool)),
+    )
     const call = calls[index]
-    // A request without tools is for a title, or a plugin's own.
-    if (!call || tools.length === 0) return { text: 'Done.' }
+    // Other requests are for a title, or are a plugin's own.
+    const isOurTurn =
+      tools.includes(PROBE_TOOL) || tools.includes(CODE_TOOL) || (tools.length > 0 && body.includes(PROMPT))
+    if (!call || !isOurTurn) return { text: 'Done.' }
     model.onStep?.()
     const input = call.arguments ?? {}
     call.route = tools.includes(call.tool) ? 'native' : tools.includes(CODE_TOOL) ? 'code' : 'unlisted'
@@ -46,7 +51,7 @@ export async function startModel(script: ToolCall[]): Promise<Model> {
       const body = await text(request)
       if (!protocol) return void response.writeHead(404).end()
       if (body.includes(ENDLESS_TASK)) return
-      const events = protocol.write(replyTo(protocol.read(JSON.parse(body))))
+      const events = protocol.write(replyTo(protocol.read(JSON.parse(body)), body))
       response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events)
     } catch {
       response.writeHead(400).end()

@@ -1,7 +1,7 @@
 // Creates the agent that users get, and takes it through one turn.
 import { randomUUID } from 'node:crypto'
 import { describeError, type Foreign } from './cordis.ts'
-import { type ObservedCall, PROBE_TOOL, type TurnEnd } from './protocol.ts'
+import { type ObservedCall, PROBE_TOOL, PROMPT, type TurnEnd } from './protocol.ts'
 
 const FIRST_FOR_EVERY_AGENT = { global: true, prepend: true }
 const PROVIDER_ERROR = /CREDENTIAL|AUTH|TRANSPORT|NETWORK|TIMEOUT|RATE_LIMIT|QUOTA|NO_ADAPTER/
@@ -57,7 +57,7 @@ export async function runTurn(ctx: Foreign, agent: Foreign): Promise<TurnEnd> {
     },
     FIRST_FOR_EVERY_AGENT,
   )
-  const content = [{ type: 'text', text: 'Call each tool once.' }]
+  const content = [{ type: 'text', text: PROMPT }]
   agent.followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
   const error = await Promise.race([ended, agent.whenIdle()])
   return error ? { calls, error: describeError(error), isProviderError: PROVIDER_ERROR.test(error.code) } : { calls }

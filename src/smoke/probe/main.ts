@@ -8,6 +8,9 @@ import { describeError, type Foreign, watchTree } from './cordis.ts'
 import type { ProbeCalls, ProbeConfig, ProbeReply, ProbeRequest } from './protocol.ts'
 import { renderTools } from './tools.ts'
 
+/** A host gives its plugins five seconds to shut down. */
+const SHUTDOWN_MS = 6000
+
 export function apply(ctx: Foreign, { port }: ProbeConfig): void {
   const tree = watchTree(ctx)
   const loader = ctx.get('loader')
@@ -30,7 +33,13 @@ export function apply(ctx: Foreign, { port }: ProbeConfig): void {
   }
 
   const socket = connect({ port, host: '127.0.0.1', noDelay: true })
-  const reply = (message: ProbeReply): boolean => socket.write(`${JSON.stringify(message)}\n`)
+  let isShuttingDown = false
+  function reply(message: ProbeReply): void {
+    const send = (): boolean => socket.write(`${JSON.stringify(message)}\n`)
+    // What we see in a half-torn tree misleads. The host's exit, and its last words, must arrive first.
+    if (isShuttingDown) setTimeout(send, SHUTDOWN_MS).unref()
+    else send()
+  }
   createInterface(socket)
     .on('error', () => {})
     .on('line', (line) => {
@@ -43,6 +52,9 @@ export function apply(ctx: Foreign, { port }: ProbeConfig): void {
   // The checker was killed outright, and nobody else will end this process group.
   const abandon = (): boolean => process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL')
   socket.on('close', abandon)
-  // A host that is shutting down must be free to exit.
-  ctx.effect(() => () => socket.unref())
+  ctx.effect(() => () => {
+    isShuttingDown = true
+    // The host must be free to exit.
+    socket.unref()
+  })
 }

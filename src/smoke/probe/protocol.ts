@@ -2,6 +2,8 @@
 
 export const PROBE_ROW = 'dsh-lockstep-probe'
 export const PROBE_TOOL = 'lockstep_probe'
+/** What the user says to start our turn. */
+export const PROMPT = 'Call each tool once.'
 /** The one tool that the model sees under Code Mode. */
 export const CODE_TOOL = 'run_code'
 

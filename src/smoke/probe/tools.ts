@@ -23,25 +23,35 @@ export function renderTools(tools: Foreign, agent: Foreign): ToolRendering[] {
     .filter(({ name }) => name !== PROBE_TOOL && name !== CODE_TOOL)
     .map((tool) => {
       const args = samplesOf(tool.parameters)
-      const outcomes = samplesOf(tool.output?.schema).map((sample, index) => render(tool, args[index]?.value, sample))
+      const outcomes = samplesOf(tool.output?.schema).map((sample, index) =>
+        render(tool, args[index] as Sample, sample),
+      )
       outcomes.sort((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome))
       return { name: tool.name, isGlobal: globalNames.has(tool.name), ...(outcomes[0] as Outcome) }
     })
 }
 
 function isBlocks(content: Foreign): boolean {
-  return Array.isArray(content) && content.every((block) => typeof block?.type === 'string')
+  return Array.isArray(content) && content.every((block) => typeof block?.type === 'string' && !lacksText(block))
 }
 
-function render(tool: Foreign, args: unknown, { value, guesses }: Sample): Outcome {
+/** An undefined `text` may only be a lookup that our invented value misses. */
+function lacksText(block: Foreign): boolean {
+  return block.type === 'text' && (!('text' in block) || (typeof block.text === 'object' && block.text !== null))
+}
+
+function render(tool: Foreign, { value: args, guesses: guessedArgs }: Sample, { value, guesses }: Sample): Outcome {
+  const isGuess = (part: unknown): boolean => guesses.has(part) || guessedArgs.has(part)
   try {
     const content = tool.output.render(args, value)
     if (isBlocks(content)) return { outcome: 'blocks' }
     if (content instanceof Promise) content.catch(() => {})
     // It handed on part of a value that we had to guess, which in a real call may well be blocks.
-    const isEcho = guesses.size > 0 && [content].flat().some((part) => part == null || guesses.has(part))
+    const isEcho = [content]
+      .flat()
+      .some((part) => (part == null ? guesses.size > 0 : guesses.has(part) || isGuess(part.text)))
     if (isEcho) return { outcome: 'unknown', detail: 'its output schema does not say what the value looks like' }
-    const detail = inspect(content, { depth: 1, breakLength: Number.POSITIVE_INFINITY }).slice(0, 200)
+    const detail = inspect(content, { depth: 2, breakLength: Number.POSITIVE_INFINITY }).slice(0, 200)
     const call = { name: tool.name, callId: 'sample', arguments: args, signal: new AbortController().signal }
     const final = tool.finalizeContent?.(call, { isError: false, value, content })
     return { outcome: isBlocks(final) ? 'repaired' : 'not-blocks', detail }

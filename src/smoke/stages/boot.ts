@@ -19,6 +19,8 @@ export interface Booted {
   /** From the ready line, token and all. */
   url: string | undefined
   at: number
+  /** The bundle adds or turns off one of the host's own browser halves, which can fail the whole page. */
+  altersPage: boolean
 }
 
 /** The ready line alone means nothing: hosts print it and then die, or print it with the plugin dead. */
@@ -32,25 +34,38 @@ export async function bootStage(run: Run): Promise<Booted | undefined> {
     const isUnwell = tree.rows.some(({ state }) => state === 'failed' || state === 'pending')
     if (isUnwell || trial.isPatient) await stayUp(session, trial.isPatient ? PATIENT_MS : SETTLE_MS)
     judgeTree(tree, run)
-    return { ownRows: tree.rows.filter((row) => isExpected(installed, row)), url, at }
+    // A child that is still starting may be about to register a tool.
+    if (isStarting(tree, run) && !notes.stopsAt('boot')) judgeTree(await onceStarted(run, at), run)
+    const ownRows = tree.rows.filter((row) => isExpected(installed, row))
+    const turnedOff = tree.rows.filter(({ id, state }) => state === 'disabled' && installed.patched.includes(id))
+    const altersPage = [...ownRows, ...turnedOff].some(({ name }) => name.startsWith('@deepseek-ai/dsh-client-'))
+    return { ownRows, url, at, altersPage }
   })
   return notes.stopsAt('boot') ? undefined : booted
 }
 
 /** The rest of `boot`, once the other stages are done. They have used up most of the time that the host must stay up. */
 export async function lastLook(run: Run, { at }: Booted): Promise<void> {
-  const { session, installed, notes } = run
-  const look = (): Promise<TreeState> => within(STEP_LIMIT_MS, session.ask('tree'))
+  const { session, notes } = run
   await stage(run, 'boot', async () => {
     await Promise.all([stayUp(session, Math.max(0, at + SETTLE_MS - performance.now())), saveCompileCache(run)])
-    let tree = await look()
-    while (tree.starting.some((row) => isExpected(installed, row)) && performance.now() < at + CHILD_LIMIT_MS) {
-      await stayUp(session, 25)
-      tree = await look()
-    }
+    const tree = await onceStarted(run, at)
     judgeTree(tree, run)
     for (const message of tree.swallowed) notes.add('turn', 'listener-failed', message)
   })
+}
+
+function isStarting({ starting }: TreeState, { installed }: Run): boolean {
+  return starting.some((row) => isExpected(installed, row))
+}
+
+/** The tree, once the plugin's children have started or have had their time. */
+async function onceStarted(run: Run, bootedAt: number): Promise<TreeState> {
+  for (;;) {
+    const tree = await within(STEP_LIMIT_MS, run.session.ask('tree'))
+    if (!isStarting(tree, run) || performance.now() >= bootedAt + CHILD_LIMIT_MS) return tree
+    await stayUp(run.session, 25)
+  }
 }
 
 function judgeTree({ rows, children }: TreeState, run: Run): void {

@@ -8,15 +8,17 @@ import type { Notes } from '../notes.ts'
 import type { Booted } from './boot.ts'
 import { type Run, STEP_LIMIT_MS, stage } from './stage.ts'
 
+const NAVIGATED = /target navigated|context was destroyed/
+
 export interface BrowserStage extends Disposable {
   /** `sessionId` resolves when the turn is over. */
   browse(booted: Booted, sessionId: Promise<string | undefined>): Promise<void>
 }
 
-/** Readies a page while the host boots. Undefined when the stage does not apply. */
+/** Readies a page. Undefined when the stage is turned off, or there is no page. */
 export function prepareBrowserStage(run: Run): BrowserStage | undefined {
   const { trial, installed, session, notes } = run
-  if (trial.isCodeMode || (trial.plugin && installed.browserHalves.length === 0)) return undefined
+  if (trial.isCodeMode) return undefined
   if (!trial.browser || !session.url) {
     const reason = trial.browser ? `the profile "${trial.profile}" serves no page` : 'of `browser: false`'
     return void notes.gap(`The browser half, because ${reason}.`)
@@ -32,7 +34,9 @@ export function prepareBrowserStage(run: Run): BrowserStage | undefined {
       const owners = installed.browserHalves.filter((owner) => !isDisabled(owner))
       await stage(run, 'browser', async () => {
         await (await visit).open(url)
-        await tour(await visit, owners, sessionId, run)
+        const takeTour = async (): Promise<void> => tour(await visit, owners, sessionId, run)
+        // Some plugins reload the page once, after they have stored a setting.
+        await takeTour().catch((error) => (NAVIGATED.test(String(error)) ? takeTour() : Promise.reject(error)))
       })
       const failure = notes.observations.find((seen) => seen.stage === 'browser' && seen.severity === 'error')
       const label = `${trial.plugin?.name ?? 'bare'}-${trial.runtime.host.version}`.replace(/[^\w.-]/g, '_')
@@ -49,14 +53,17 @@ async function tour(
   turn: Promise<string | undefined>,
   { session, notes }: Run,
 ): Promise<void> {
-  const failure = await visit.tour('load')
-  if (failure) return judgeFailurePage(failure, visit, notes)
+  const landing = await visit.tour('load')
+  if (landing.on === 'failure') return judgeFailurePage(landing.text, visit, notes)
+  if (landing.on === 'elsewhere') return notes.add('browser', 'page-not-reached', landing.text)
   if (!(await visit.tour('openSettings', owners))) notes.gap('The Settings dialog, which did not open.')
   const sessionId = await turn
   if (sessionId) await within(STEP_LIMIT_MS, session.ask('listSession'))
   if (!sessionId || !(await visit.tour('openSession', sessionId, owners)))
     notes.gap('The page of a session, which did not open.')
-  judgeSights(await visit.tour('sights'), visit, owners, notes)
+  const sights = await visit.tour('sights')
+  if (sights.isBlank) judgeFailurePage('The page went blank.', visit, notes)
+  judgeSights(sights, visit, owners, notes)
 }
 
 function firstLines(stack: string): string {
@@ -112,7 +119,9 @@ function judgeSights({ tree, slots, shown }: Sights, { logged, thrown }: Visit, 
     })
   }
   const unseen = new Set(
-    own.filter(({ slot, isDeclared }) => isDeclared && !shown.includes(slot)).map(({ slot }) => slot),
+    own
+      .filter(({ slot, isDeclared, key, wasRendered }) => isDeclared && (key ? !wasRendered : !shown.includes(slot)))
+      .map(({ slot, key }) => (key && shown.includes(slot) ? `${slot} (${key})` : slot)),
   )
   if (unseen.size > 0) notes.gap(`Components in slots that never came on screen: ${[...unseen].join(', ')}.`)
 }

@@ -2,14 +2,14 @@
 import { appendFileSync, existsSync, globSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { InputError } from '../../errors.ts'
+import { runsPnpmInShell } from '../../host/features.ts'
 import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
 import { runChild } from '../../host/process.ts'
 import { valueAt } from '../../plugin/manifest.ts'
 import type { NpmConfig } from '../../releases/npm-config.ts'
 import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../bundle.ts'
-import { fromFirstError, isRegistryTrouble, turnedAway } from '../diagnose.ts'
+import { fromFirstError, isFailedDownload, isRegistryTrouble, turnedAway } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
-import type { Packed } from '../pack/pack.ts'
 import type { Sandbox } from '../sandbox.ts'
 import type { Trial } from '../trial.ts'
 
@@ -80,23 +80,19 @@ async function addPackages(sandbox: Sandbox, trial: Trial, notes: Notes): Promis
   for (const id of trial.exempt)
     await dshPlugin('allow-version', id, '--dsh-version', sandbox.host.version, '--accept-risk')
 
-  for (const args of packages.length > 0 ? packages.map(addArguments) : [['install']]) {
+  const adds = packages.map(({ file }) => ['add', runsPnpmInShell(sandbox.host) ? `"${file}"` : file])
+  for (const args of adds.length > 0 ? adds : [['install']]) {
     const { code, output, timedOut } = await dshPlugin(...args)
     if (code === 0) continue
     const refused = turnedAway(output)
     for (const [id, unmet] of refused) notes.turnedAway.set(id, unmet)
-    const cause =
-      timedOut || isRegistryTrouble(output) ? 'registry-error' : trial.allowsScripts ? 'cannot-build' : 'install-failed'
     const { line, log } = fromFirstError(output)
+    const isUndelivered = timedOut || isRegistryTrouble(output) || isFailedDownload(line)
+    const cause = isUndelivered ? 'registry-error' : trial.allowsScripts ? 'cannot-build' : 'install-failed'
     notes.add('install', refused.length > 0 ? 'not-admitted' : cause, line, { log })
     return false
   }
   return true
-}
-
-function addArguments({ file }: Packed): string[] {
-  // On Windows the host passes its arguments through a shell unquoted, and a temporary path may hold a space.
-  return ['add', process.platform === 'win32' && file.includes(' ') ? `"${file}"` : file]
 }
 
 function packagesWithScripts(modules: string): string[] {

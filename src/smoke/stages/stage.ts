@@ -45,7 +45,10 @@ export async function stage<Value>(run: Run, name: StageName, work: () => Promis
     if (exit instanceof HostExited) noteCrash(run, name, exit)
     else if (thrown instanceof TimedOut) await noteHang(run, name, thrown)
     else if (thrown instanceof NoBrowser) notes.add(name, 'no-browser', thrown.message)
-    else notes.add(name, diagnose(messageOf(thrown), UNEXPLAINED[name] ?? 'load-failed'), messageOf(thrown))
+    else {
+      notes.mayBeOurFault = true
+      notes.add(name, diagnose(messageOf(thrown), UNEXPLAINED[name] ?? 'load-failed'), messageOf(thrown))
+    }
     return undefined
   }
 }
@@ -57,11 +60,15 @@ function noteCrash(run: Run, name: StageName, exit: HostExited): void {
   run.notes.add(name, diagnose(message, isRefusal ? 'load-failed' : 'host-crashed'), message, { log })
 }
 
-/** Names the rows that are still loading, when the host can still answer. */
+/** Names the call that is open, and the rows that are still loading when the host can still answer. */
 async function noteHang(run: Run, name: StageName, { message }: TimedOut): Promise<void> {
   run.isOver = true
   const tree = await within(500, run.session.ask('tree')).catch(() => undefined)
   const loading = tree?.rows.filter((row) => row.state === 'loading' && !row.name.startsWith('cordis:')) ?? []
-  const culprits = loading.length > 0 ? ` Still loading: ${loading.map((row) => row.name).join(', ')}.` : ''
+  const call = name === 'turn' && run.model.calls.find(({ route, result }) => route && !result)
+  const culprits = [
+    loading.length > 0 ? ` Still loading: ${loading.map((row) => row.name).join(', ')}.` : '',
+    call ? ` Still waiting for the call of "${call.tool}".` : '',
+  ].join('')
   run.notes.add(name, 'hang', `The ${name === 'browser' ? 'page' : 'host'} gave ${message}.${culprits}`)
 }
