@@ -17,7 +17,7 @@ const removable = (cause: string, fix: string): Explanation => ({ ...obstacle(ca
 export const CATALOG = {
   'not-covered': error(
     'The declarations exclude this host, so a host with a version gate disables the plugin.',
-    'Run `dsh-lockstep bump --dsh <version>`, then publish.',
+    'Run `dsh-lockstep bump --dsh <version>`, then publish. A host older than all that you declare needs nothing.',
   ),
   'invalid-declarations': error(
     'The gate cannot read `engines` or `peerDependencies`, and denies a plugin that it cannot read.',
@@ -117,7 +117,7 @@ export const CATALOG = {
 
   'host-half-published': obstacle(
     'The registry does not have every package of this host.',
-    'Try again later. A release takes ten minutes or more to publish.',
+    'A new release takes ten minutes or more to publish, so try again later. An old one may stay so: name another with `--dsh`.',
   ),
   'host-broken': obstacle(
     'The host fails with no plugin at all.',

@@ -30,7 +30,7 @@ function requirements(manifest: Manifest, host: Host): Requirement[] {
     ([name]) => name.startsWith(HOST_SCOPE) && !isLockstepName(name),
   )
   return [...Object.entries(requirementsOf(manifest)), ...vendored].map(([name, range]) => {
-    const has = name === ENGINES_KEY ? host.version : (versionOnHost(host, name) ?? null)
+    const has = name === ENGINES_KEY || isPageModule(name) ? host.version : (versionOnHost(host, name) ?? null)
     const isGated = name === ENGINES_KEY || isLockstepName(name)
     const met = isGated ? meets(name, range, host.version) : has !== null && admits(range, has)
     return { name: quoted(name, 214), range: quoted(range, 1000), host: has, met }
