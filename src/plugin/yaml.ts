@@ -1,4 +1,4 @@
-import { type Document, isScalar, LineCounter, parseDocument, type Tags } from 'yaml'
+import { type Document, isScalar, LineCounter, parseDocument } from 'yaml'
 import { InputError, messageOf } from '../errors.ts'
 
 const MAX_CHARACTERS = 2 ** 20
@@ -11,7 +11,7 @@ export interface YamlFile {
   lineAt(offset: number): number
 }
 
-export function parseYaml(text: string, file: string, customTags: Tags = []): YamlFile {
+export function parseYaml(text: string, file: string): YamlFile {
   if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
   if (text.includes('\0')) throw new InputError(`${file}: not UTF-8 text. Save it as UTF-8.`)
   const lineCounter = new LineCounter()
@@ -23,7 +23,6 @@ export function parseYaml(text: string, file: string, customTags: Tags = []): Ya
     const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
       lineCounter,
       uniqueKeys,
-      customTags,
       merge: true,
       prettyErrors: false,
       logLevel: 'error',

@@ -1,34 +1,30 @@
-// The user's own configuration of a plugin, without which it may not start.
-import { readFileSync } from 'node:fs'
-import { type ScalarTag, stringify } from 'yaml'
-import { isRecord } from '../plugin/manifest.ts'
-import { parseYaml } from '../plugin/yaml.ts'
+// A user's configuration can hold real tokens and the paths of real data, so a smoke-load never gets it.
+import { finding } from '../report/findings.ts'
+import type { Result } from '../report/schema.ts'
+import { readPatches } from '../smoke/bundle.ts'
 import { type Profile, userPatchFiles } from './home.ts'
 import type { Installed } from './installed.ts'
 
-class Expression {
-  readonly source: string
-  constructor(source: string) {
-    this.source = source
+/** Failures that no configuration would mend. */
+const REGARDLESS =
+  /^(missing-(export|file|package|browser-module)|render-not-blocks|slot-refused|shadowed-host|not-a-bundle|bad-patch)$/
+
+export function isConfigured({ plan }: Installed, profile: Profile): boolean {
+  const ids = new Set(plan.rows.map(({ id }) => id))
+  return userPatchFiles(profile)
+    .flatMap(readPatches)
+    .some(({ id, config }) => config !== undefined && ids.has(String(id)))
+}
+
+/** For a plugin that the user has configured: a failure without that configuration may mean nothing. */
+export function withoutConfiguration(result: Result): Result {
+  const [first] = result.findings
+  if (result.verdict !== 'broken' || !first || result.findings.some(({ code }) => REGARDLESS.test(code))) return result
+  return {
+    ...result,
+    verdict: 'inconclusive',
+    baseline: undefined,
+    stages: result.stages.map((stage) => (stage.name === first.stage ? { ...stage, status: 'inconclusive' } : stage)),
+    findings: [finding(first.stage, 'needs-configuration', first.message, first.log)],
   }
-}
-
-/** Carries a `!!js` expression through unevaluated. */
-const JS_TAG: ScalarTag = {
-  tag: 'tag:yaml.org,2002:js',
-  resolve: (source) => new Expression(source),
-  identify: (value) => value instanceof Expression,
-  stringify: ({ value }) => JSON.stringify((value as Expression).source),
-}
-
-/**
- * A patch file of what the user changes in these bundles' rows, or undefined when that is nothing.
- * Rows that the user inserts are left out, since their packages are not in the throwaway profile.
- */
-export function configurationOf(bundles: Installed[], profile: Profile): string | undefined {
-  const ids = new Set(bundles.flatMap(({ plan }) => plan.rows.map(({ id }) => id)))
-  const patches = userPatchFiles(profile)
-    .flatMap((file) => [parseYaml(readFileSync(file, 'utf8'), file, [JS_TAG]).value].flat().filter(isRecord))
-    .filter(({ id, insert }) => !insert && ids.has(String(id)))
-  return patches.length > 0 ? stringify(patches, { customTags: [JS_TAG] }) : undefined
 }

@@ -1,12 +1,11 @@
-import { writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename } from 'node:path'
 import { scratchFolder } from '../host/cleanup.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import type { Subject } from '../plugin/subjects.ts'
 import type { Result } from '../report/schema.ts'
 import { type CheckOptions, check } from '../smoke/check.ts'
 import { packFolder } from '../smoke/pack/pack.ts'
-import { configurationOf } from './configuration.ts'
+import { isConfigured, withoutConfiguration } from './configuration.ts'
 import type { Profile } from './home.ts'
 import type { Installed } from './installed.ts'
 
@@ -24,28 +23,29 @@ export async function smokeLoad(
   if (bundles.length === 0) return new Map()
   using scratch = scratchFolder()
   const packed = await Promise.all(
-    bundles.map(async (bundle) => ({
-      ...(await packFolder(bundle.folder, { path: '.', manifest: bundle.published }, undefined, scratch.path)),
-      bundle,
-    })),
+    bundles.map(({ folder, published }) =>
+      packFolder(folder, { path: '.', manifest: published }, undefined, scratch.path),
+    ),
   )
-  const requests = packed.map(({ name, version, manifest, file, bundle }, index) => {
+  const requests = packed.map(({ name, version, manifest, file }) => {
     const companions = packed.filter((other) => other.name !== name && isNamedBy(manifest, other.name))
-    const configuration = configurationOf([bundle, ...companions.map((other) => other.bundle)], profile)
-    const patch = configuration && join(scratch.path, `${index}.patch.yml`)
-    if (patch) writeFileSync(patch, configuration, { mode: 0o600 })
     const subject: Subject = {
       name,
       version,
       published: manifest,
       source: { kind: 'tarball', file },
-      settings: { path: '.', patch, with: companions.map((other) => `./${basename(other.file)}`) },
+      settings: { path: '.', with: companions.map((other) => `./${basename(other.file)}`) },
       settingsFolder: scratch.path,
     }
     return { subject, hosts }
   })
   const { results } = await check(requests, options)
-  return new Map(bundles.map((bundle) => [bundle, results.filter(({ plugin }) => plugin === bundle.name)]))
+  return new Map(
+    bundles.map((bundle) => {
+      const own = results.filter(({ plugin }) => plugin === bundle.name)
+      return [bundle, isConfigured(bundle, profile) ? own.map(withoutConfiguration) : own]
+    }),
+  )
 }
 
 /** Another bundle that a plugin names may supply a service that it needs. */

@@ -149,6 +149,10 @@ export const CATALOG = {
     'The plugin listens on a fixed port, and another program has it.',
     'Stop that program, which may be your own dsh, or choose another port through `patch` or `env`.',
   ),
+  'needs-configuration': obstacle(
+    '`preflight --smoke` leaves out your configuration of the plugin, and it fails without.',
+    'Run `dsh-lockstep check` on it, with dummy values in the `patch` setting.',
+  ),
   'other-platform': removable(
     'The plugin is not meant for this operating system.',
     'Run the check on one that it lists.',

@@ -180,7 +180,7 @@ test.each([
   expect([code, stderr.trim().split('\n')]).toEqual([2, [expect.stringContaining(message)]])
 })
 
-test('--smoke loads each installed bundle on the real host as the user configured it, and writes nothing to the profile', async () => {
+test("--smoke loads each installed bundle on the real host, never with the user's configuration, and writes nothing to the profile", async () => {
   const picky = 'profiles/web/node_modules/picky'
   const home = folder({
     ...profileOf(['works', 'fails', 'picky']),
@@ -207,7 +207,7 @@ test('--smoke loads each installed bundle on the real host as the user configure
   expect(json.results.map(({ verdict, disabled }: any) => [verdict, disabled])).toEqual([
     ['compatible', false],
     ['broken', false],
-    ['compatible', false],
+    ['inconclusive', false],
   ])
   expect([code, snapshot(home)]).toEqual([1, before])
 })
