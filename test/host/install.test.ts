@@ -95,3 +95,12 @@ test.each([
 ])('dsh %s runs on Node %s: %s', (host, node, fits) => {
   expect(admits(nodeRange(host), node)).toBe(fits)
 })
+
+test('a host that needs a newer Node is inconclusive, and the author can fix it', async () => {
+  registry.release('0.7.0', { cordis: '9.0.0', distTag: 'next' })
+  const runnersNode = "Object.defineProperty(process.versions,'node',{value:'24.19.0'})"
+  const env = { ...emptyCache(), NODE_OPTIONS: `--import=data:text/javascript,${runnersNode}`, PATH: '' }
+  const [result] = (await lockstep(checkArgs('0.7.0'), { env })).json.results
+  expect(outcome(result)).toBe('inconclusive install/node-too-old')
+  expect(result.findings[0]).toMatchObject({ actionable: true, message: expect.stringContaining('^24.22.3') })
+})
