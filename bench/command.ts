@@ -1,5 +1,5 @@
 // The command and the Action, each beside its baseline.
-// Options: --runs N (5; a third of that when cold), --only cold,warm,quick, and --tool, --ui, --broken for other plugin folders.
+// Options: --runs N (5; half of that for the long ones), --only cold,warm,quick, and --tool, --ui, --broken for other plugin folders.
 import { cpSync, globSync, mkdtempDisposableSync, mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -61,7 +61,7 @@ function checkers({ scratch }: Setup, plugin: string, env: () => Promise<Env>, {
 
 async function cold(setup: Setup) {
   const { plugins, scratch } = setup
-  const runs = Math.ceil(setup.runs / 3)
+  const runs = Math.ceil(setup.runs / 2)
   const empty = async () => {
     const cache = mkdtempSync(join(scratch, 'cache-'))
     return { DSH_LOCKSTEP_CACHE: cache, NODE_COMPILE_CACHE: join(cache, 'node') }
@@ -113,7 +113,7 @@ async function warm(setup: Setup) {
   })
   const b = await medians(runs, { floor: () => floorWithPage(setup, dsh), ...ui! })
   const c = await medians(runs, broken)
-  const d = await medians(Math.ceil(runs / 3), { one: checkers(setup, join(monorepo, 'tool-0'), env).ours, ...many! })
+  const d = await medians(Math.ceil(runs / 2), { one: checkers(setup, join(monorepo, 'tool-0'), env).ours, ...many! })
   return [
     row('check, host cached', a.ours, 'floor', a.floor, 1.5, a.action),
     { work: 'the floor, given our pnpm 12', seconds: round(a.fast) },

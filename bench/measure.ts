@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 
 export type Env = Record<string, string | undefined>
@@ -17,6 +17,8 @@ export async function node(args: string[], { env = {} as Env, cwd = '.', exitCod
 }
 
 export async function seconds(work: () => Promise<unknown>) {
+  // The disk must not still be writing out what the last measurement left.
+  if (process.platform !== 'win32') execFileSync('sync')
   const start = performance.now()
   await work()
   return (performance.now() - start) / 1000
