@@ -1,1 +1,1 @@
-var e=class extends Error{name=`InputError`},t=class extends Error{name=`RegistryError`};function n(e){return e instanceof Error?e.message:String(e)}export{t as n,n as r,e as t};
+var e=class extends Error{name=`InputError`},t=class extends Error{name=`RegistryError`};function n(e){return e instanceof Error?e.message:String(e)}const r=[`EACCES`,`EPERM`,`EROFS`,`ELOOP`,`ENOTDIR`,`EISDIR`,`ENAMETOOLONG`];function i(t){return t instanceof e||r.includes(t.code??``)}function a(e){return!(i(e)||e instanceof t)&&e.stack||n(e)}export{n as a,i,t as n,a as r,e as t};

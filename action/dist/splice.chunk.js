@@ -1,4 +1,2 @@
-function e(e,t){let n=0;return t.toSorted((e,t)=>e.start-t.start).map(({start:t,end:r,text:i})=>{let a=e.slice(n,t);return n=r,a+i}).join(``)+e.slice(n)}function t(e){return e.includes(`\r
-`)?`\r
-`:`
+function e(e,t){let n=0;return t.toSorted((e,t)=>e.start-t.start).map(({start:t,end:r,text:i})=>{let a=e.slice(n,t);return n=r,a+i}).join(``)+e.slice(n)}function t(e){return/\r\n?|\n/.exec(e)?.[0]??`
 `}export{t as n,e as t};

@@ -1,1 +1,0 @@
-export{n as editYaml}from"./edit-yaml2.chunk.js";

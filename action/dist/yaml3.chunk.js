@@ -1,0 +1,1 @@
+export{n as editYaml}from"./yaml4.chunk.js";
