@@ -1,7 +1,7 @@
 let libc: 'glibc' | 'musl' | undefined
 
 /** The C library that native packages must be built for. Only Linux has a choice. */
-export function currentLibc(): 'glibc' | 'musl' | undefined {
+function currentLibc(): 'glibc' | 'musl' | undefined {
   if (process.platform !== 'linux') return undefined
   if (!libc) {
     // Looking up the network's names would take most of the time.

@@ -92,3 +92,7 @@ function writeLaunchers(bin: string, name: string, script: string): void {
   writeFileSync(join(bin, name), `#!/bin/sh\nexec node "$(dirname "$0")/../${script}" "$@"\n`, { mode: 0o755 })
   writeFileSync(join(bin, `${name}.cmd`), `@node "%~dp0..\\${script.replaceAll('/', '\\')}" %*\r\n`)
 }
+
+export function pnpmForMajor(major: number): PackageManagerName {
+  return major <= 10 ? 'pnpm@10' : major === 11 ? 'pnpm@11' : 'pnpm@12'
+}

@@ -1,5 +1,6 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
-import { dirname, join, posix, relative, resolve, sep } from 'node:path'
+import { join, posix, relative, resolve, sep } from 'node:path'
+import { ancestorsOf } from '../ancestors.ts'
 import { InputError, messageOf } from '../errors.ts'
 import { type Files, isSkippedFolder } from './files.ts'
 import { loadRepository, type Repository } from './repository.ts'
@@ -28,8 +29,7 @@ export async function openCheckout(folder: string): Promise<Checkout> {
 
 /** The git root, or outside git the nearest folder with our settings or a workspace. */
 function findRoot(start: string): string {
-  const ancestors = [start]
-  for (let dir = start; dirname(dir) !== dir; dir = dirname(dir)) ancestors.push(dirname(dir))
+  const ancestors = ancestorsOf(start)
   const holding = (name: string) => (dir: string) => existsSync(join(dir, name))
   const declaresWorkspaces = (dir: string): boolean =>
     holding('package.json')(dir) && readFileSync(join(dir, 'package.json'), 'utf8').includes('"workspaces"')

@@ -39,6 +39,8 @@ export function requiredPeers(manifest: Manifest | undefined): [name: string, ra
   )
 }
 
+export const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall']
+
 export function manifestFile(folder: string): string {
   return posix.join(folder, 'package.json')
 }

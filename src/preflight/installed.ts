@@ -1,12 +1,23 @@
 // The plugins of a profile: its bundles, and every package that one of its rows names. Nothing here writes.
+
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { ancestorsOf } from '../ancestors.ts'
 import { InputError } from '../errors.ts'
 import { type Manifest, valueAt } from '../plugin/manifest.ts'
 import { isPackageName } from '../releases/registry.ts'
 import { HOST_SCOPE, isLockstepName } from '../releases/versions.ts'
-import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../smoke/bundle.ts'
+import { remembered } from '../remembered.ts'
+import {
+  type BundlePlan,
+  bundlesOf,
+  installedManifest,
+  packageOf,
+  patchFilesOf,
+  planOf,
+  readPatches,
+} from '../smoke/bundle.ts'
 import { type Profile, userPatchFiles } from './home.ts'
 import { activeRows, type Layer, type Row } from './rows.ts'
 
@@ -33,26 +44,16 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
   const manifest = installedManifest(profile.folder)
   const plugins = new Map<string, Installed>()
   function pluginAt(folder: string): Installed {
-    const published = plugins.get(folder)?.published ?? installedManifest(folder) ?? {}
-    const { name = basename(folder), version = '0.0.0' } = published
-    const spec = String(valueAt(manifest?.dependencies, name) ?? '')
-    const isFromRegistry = !/[:/\\]|\.tgz$/.test(spec) && folder.split(/[\\/]/).includes('node_modules')
-    const plugin = plugins.get(folder) ?? {
-      name,
-      version,
-      published,
-      folder,
-      isBundle: false,
-      isFromRegistry,
-      rows: [],
-      plan: planOf([]),
-    }
-    plugins.set(folder, plugin)
-    return plugin
+    return remembered(plugins, folder, () => {
+      const published = installedManifest(folder) ?? {}
+      const { name = basename(folder), version = '0.0.0' } = published
+      const spec = String(valueAt(manifest?.dependencies, name) ?? '')
+      const isFromRegistry = !/[:/\\]|\.tgz$/.test(spec) && folder.split(/[\\/]/).includes('node_modules')
+      return { name, version, published, folder, isBundle: false, isFromRegistry, rows: [], plan: planOf([]) }
+    })
   }
 
-  const names = [valueAt(manifest, 'dsh', 'profile', 'bundles') ?? []].flat().map(String)
-  const bundleLayers = [...new Set(names)].flatMap((name) => {
+  const bundleLayers = [...new Set(bundlesOf(manifest))].flatMap((name) => {
     const folder = BUILT_IN_BUNDLE.test(name) ? undefined : findPackage(name, [profile.folder])
     if (!folder && !isLockstepName(name)) warn(`The bundle ${name} is not installed, so it was not checked.`)
     if (!folder) return []
@@ -112,10 +113,6 @@ function findPackage(name: string, starts: string[]): string | undefined {
     .map((folder) => join(folder, 'node_modules', name))
     .find((folder) => existsSync(join(folder, 'package.json')))
   return found && realpathSync(found)
-}
-
-function ancestorsOf(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))]
 }
 
 /** Copies of the host's packages that some plugin brought into the profile. They shadow the host's own. */

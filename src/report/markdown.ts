@@ -1,7 +1,7 @@
 // Results as GitHub Markdown. Untrusted text goes only into code spans and fences, where nothing links or mentions.
-import { type Finding, type Result, type Stage, type Verdict, WORST_FIRST } from './schema.ts'
+import { type Finding, type Result, type Verdict, WORST_FIRST } from './schema.ts'
 import { clip, oneLine, plural, printable } from './text.ts'
-import { baselineSentence } from './wording.ts'
+import { baselineSentence, STAGE_MARKS } from './wording.ts'
 
 const VERDICT_ICONS: Record<Verdict, string> = {
   compatible: '✅',
@@ -9,7 +9,6 @@ const VERDICT_ICONS: Record<Verdict, string> = {
   broken: '❌',
   inconclusive: '❔',
 }
-const STAGE_ICONS: Record<Stage['status'], string> = { passed: '✓', failed: '✗', skipped: '–', inconclusive: '?' }
 const STAGES = ['declarations', 'install', 'boot', 'tools', 'turn', 'browser']
 
 function backticksAround(text: string, least: number): string {
@@ -52,7 +51,7 @@ function smokeTable(results: Result[]): string {
     code(plugin),
     code(dsh),
     `${VERDICT_ICONS[verdict]} ${verdict}`,
-    ...STAGES.map((name) => STAGE_ICONS[stages.find((stage) => stage.name === name)?.status ?? 'skipped']),
+    ...STAGES.map((name) => STAGE_MARKS[stages.find((stage) => stage.name === name)?.status ?? 'skipped']),
   ])
   return table(['Plugin', 'dsh', 'Verdict', ...STAGES], rows)
 }

@@ -2,7 +2,7 @@
 import { styleText } from 'node:util'
 import type { Finding, GateResult, Result, Stage, Verdict } from './schema.ts'
 import { oneLine, printable } from './text.ts'
-import { baselineSentence } from './wording.ts'
+import { baselineSentence, STAGE_MARKS } from './wording.ts'
 
 type Style = Parameters<typeof styleText>[0]
 const VERDICT_STYLES: Record<Verdict, Style> = {
@@ -11,11 +11,11 @@ const VERDICT_STYLES: Record<Verdict, Style> = {
   broken: 'red',
   inconclusive: 'magenta',
 }
-const STAGE_MARKS: Record<Stage['status'], [Style, string]> = {
-  passed: ['green', '✓'],
-  failed: ['red', '✗'],
-  skipped: ['dim', '–'],
-  inconclusive: ['magenta', '?'],
+const STAGE_STYLES: Record<Stage['status'], Style> = {
+  passed: 'green',
+  failed: 'red',
+  skipped: 'dim',
+  inconclusive: 'magenta',
 }
 const LOG_LINES = 8
 
@@ -60,7 +60,7 @@ export function renderGateResult(result: GateResult): string {
 
 export function renderResult(result: Result): string {
   const { verdict, stages, findings, notChecked = [], reproduce } = result
-  const marks = stages.map(({ name, status }) => `${styleText(...STAGE_MARKS[status])} ${name}`)
+  const marks = stages.map(({ name, status }) => `${styleText(STAGE_STYLES[status], STAGE_MARKS[status])} ${name}`)
   const baseline = baselineSentence(result)
   return [
     headline(result, VERDICT_STYLES[verdict], verdict),

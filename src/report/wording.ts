@@ -1,5 +1,12 @@
-// Sentences that every rendering of a result shares.
-import type { Gate, Result } from './schema.ts'
+// Sentences and marks that every rendering of a result shares.
+import type { Gate, Result, Stage } from './schema.ts'
+
+export const STAGE_MARKS: Record<Stage['status'], string> = {
+  passed: '✓',
+  failed: '✗',
+  skipped: '–',
+  inconclusive: '?',
+}
 
 export function baselineSentence({ baseline }: Result): string | undefined {
   if (!baseline) return undefined

@@ -70,3 +70,7 @@ export function isExpected({ rows }: BundlePlan, row: Row): boolean {
 export function packageOf(moduleName: string): string {
   return moduleName.split('/', moduleName.startsWith('@') ? 2 : 1).join('/')
 }
+
+export function bundlesOf(profile: Manifest | undefined): string[] {
+  return [valueAt(profile, 'dsh', 'profile', 'bundles') ?? []].flat().map(String)
+}

@@ -12,7 +12,6 @@ export interface Observation extends Finding {
 export interface Extras {
   log?: string
   isForeign?: boolean
-  screenshot?: string
 }
 
 export class Notes {

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { listenOnLoopback } from '../../src/smoke/loopback.ts'
+import { listenOnLoopback } from '../../src/host/loopback.ts'
 import { checkSketches, GREET, outcome, pluginFiles, type Sketch, toolSource } from '../support/plugins.ts'
 
 /** An MCP server with one tool, which fails at /failing. */

@@ -4,7 +4,7 @@ import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { listenOnLoopback } from '../../src/smoke/loopback.ts'
+import { listenOnLoopback } from '../../src/host/loopback.ts'
 import { checkSketches, GREET, HOST, outcome, type Sketch, toolSource } from '../support/plugins.ts'
 import { freePort } from '../support/postgres.ts'
 

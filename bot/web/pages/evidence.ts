@@ -1,13 +1,11 @@
 // What is known of one plugin on one host: each copy that was tested, and its findings.
-import type { Finding, Result, Stage } from '../../../src/report/schema.ts'
+import type { Finding, Result } from '../../../src/report/schema.ts'
 import { gateOf, type Outcome, type Standing, standingOfCopy } from '../../../src/report/standing.ts'
 import type { Evidence, PluginStatus } from '../../../src/report/status.ts'
-import { baselineSentence, unmetSentence } from '../../../src/report/wording.ts'
+import { baselineSentence, STAGE_MARKS, unmetSentence } from '../../../src/report/wording.ts'
 import { type Content, html, type Markup } from '../markup.ts'
 import { anchorOf } from '../site.ts'
 import { copyable, outboundLink, outcomeLinks, pill } from './parts.ts'
-
-const STAGE_MARKS: Record<Stage['status'], string> = { passed: '✓', failed: '✗', skipped: '–', inconclusive: '?' }
 
 const MEANINGS: Record<Standing, string> = {
   broken: 'What users can install fails on this host.',

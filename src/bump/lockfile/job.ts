@@ -1,5 +1,6 @@
 import type { Files } from '../../plugin/files.ts'
 import type { Registry } from '../../releases/registry.ts'
+import { HOST_SCOPE } from '../../releases/versions.ts'
 import { newlineOf } from '../edit/splice.ts'
 import type { BumpPlan } from '../model.ts'
 
@@ -38,7 +39,7 @@ export function lockedVersions(entries: [name: string, version: string][]): Lock
 export function refuseUnrelated(before: Map<string, string>, after: Map<string, string>): void {
   for (const [key, version] of before) {
     const name = key.slice(key.lastIndexOf(' ') + 1)
-    if (after.get(key) === version || name.startsWith('@deepseek-ai/')) continue
+    if (after.get(key) === version || name.startsWith(HOST_SCOPE)) continue
     throw new LockfileError(`that would also change ${name}, which has nothing to do with the host`)
   }
 }

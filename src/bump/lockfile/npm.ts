@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
-import { type Manifest, specsOf, valueAt } from '../../plugin/manifest.ts'
+import { INSTALL_SCRIPTS, type Manifest, manifestFile, specsOf, valueAt } from '../../plugin/manifest.ts'
 import { registryFor } from '../../releases/npm-config.ts'
-import { HOST_PACKAGE } from '../../releases/versions.ts'
+import { HOST_PACKAGE, HOST_SCOPE } from '../../releases/versions.ts'
 import { parseJson } from '../edit/json.ts'
 import { readNpmrc } from '../project/npmrc.ts'
 import { type Locked, LockfileError, type LockJob, lockedVersions, lockfileChange, refuseUnrelated } from './job.ts'
@@ -25,7 +25,6 @@ const RECORDED_FIELDS = [
   'bundledDependencies',
   'acceptDependencies',
 ]
-const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall']
 /** The switches of a repository's .npmrc that shape the tree. */
 const SWITCHES = ['legacy-peer-deps', 'install-links', 'prefer-dedupe', 'force', 'omit-lockfile-registry-resolved']
 
@@ -57,9 +56,7 @@ export async function relockNpm(job: LockJob): Promise<Locked> {
     ([path]) => !namesOn(path).some((name) => offer.arriving.has(name)),
   )
   const lockfile = posix.basename(job.file)
-  const contents = new Map(
-    [...manifests].map(([path, manifest]) => [posix.join(path, 'package.json'), manifestCopy(manifest)]),
-  )
+  const contents = new Map([...manifests].map(([path, manifest]) => [manifestFile(path), manifestCopy(manifest)]))
   contents.set(lockfile, JSON.stringify({ ...before, packages: Object.fromEntries(kept), dependencies: undefined }))
 
   const addresses = installed.flatMap(([path, entry]) => addressOf(nameAt(path, entry), entry) ?? [])
@@ -134,7 +131,7 @@ function directVersions({ packages }: PackageLock): Map<string, string> {
       .map(([name, spec]) => ({ folder: path || '.', name, spec })),
   )
   const locked = needs
-    .filter(({ spec }) => !spec.includes('@deepseek-ai/'))
+    .filter(({ spec }) => !spec.includes(HOST_SCOPE))
     .map(({ folder, name }) => [`${folder} ${name}`, versionFrom(folder, name)] as const)
   return new Map(locked.filter(([, version]) => version))
 }

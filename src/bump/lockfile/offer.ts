@@ -1,7 +1,7 @@
 // Which versions the package manager gets to see. It takes the newest that fits, so this is how it is held to one host.
 import gt from 'semver/functions/gt.js'
 import type { Packument } from '../../releases/registry.ts'
-import { exactVersion, isLockstepName, sortVersions } from '../../releases/versions.ts'
+import { exactVersion, HOST_SCOPE, isLockstepName, sortVersions } from '../../releases/versions.ts'
 import { HostPackages, isCompanionName } from '../host-packages.ts'
 import type { LockedVersions, LockJob } from './job.ts'
 
@@ -72,7 +72,7 @@ function hostVersions(name: string, listed: string[], locked: string[], { arrivi
 }
 
 function isMature({ name, time }: Packument, version: string, { matureBy }: Offer): boolean {
-  return !matureBy || name.startsWith('@deepseek-ai/') || !(new Date(time?.[version] ?? 0) > matureBy)
+  return !matureBy || name.startsWith(HOST_SCOPE) || !(new Date(time?.[version] ?? 0) > matureBy)
 }
 
 function ordered(versions: string[]): string[] {

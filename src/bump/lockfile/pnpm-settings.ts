@@ -1,6 +1,6 @@
 // A repository's pnpm settings, and the part of them that pnpm is given.
 import { posix } from 'node:path'
-import type { PackageManagerName } from '../../host/tools.ts'
+import { type PackageManagerName, pnpmForMajor } from '../../host/tools.ts'
 import type { Files } from '../../plugin/files.ts'
 import { isRecord, type Manifest, specsOf, valueAt } from '../../plugin/manifest.ts'
 import { readNpmrc } from '../project/npmrc.ts'
@@ -43,8 +43,7 @@ export function declaredMajor({ packageManager, devEngines }: Manifest): number 
 export function managerFor(declared: number | undefined, settings: PnpmSettings, lock: PnpmLock): PackageManagerName {
   const patches = Object.values(lock.patchedDependencies ?? {})
   const looksLike11 = patches.length > 0 ? !isRecord(patches[0]) : settings.allowBuilds !== undefined
-  const major = declared ?? (looksLike11 ? 11 : 10)
-  return major <= 10 ? 'pnpm@10' : major === 11 ? 'pnpm@11' : 'pnpm@12'
+  return pnpmForMajor(declared ?? (looksLike11 ? 11 : 10))
 }
 
 /** pnpm 10 also reads .npmrc and package.json. Later ones read pnpm-workspace.yaml alone. */

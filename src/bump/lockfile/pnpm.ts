@@ -1,7 +1,6 @@
-import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { stringify } from 'yaml'
-import type { Manifest } from '../../plugin/manifest.ts'
+import { type Manifest, manifestFile } from '../../plugin/manifest.ts'
 import { registryFor } from '../../releases/npm-config.ts'
 import { HOST_PACKAGE } from '../../releases/versions.ts'
 import { WORKSPACE_FILE } from '../project/projects.ts'
@@ -34,7 +33,7 @@ export async function relockPnpm(job: LockJob): Promise<Locked> {
     manager: managerFor(major, settings, before),
     args: () => ARGS,
     contents: new Map([
-      ...[...manifests].map(([path, manifest]) => [posix.join(path, 'package.json'), manifestCopy(manifest)] as const),
+      ...[...manifests].map(([path, manifest]) => [manifestFile(path), manifestCopy(manifest)] as const),
       ...(await readPatches(files, folder, settings)),
       [WORKSPACE_FILE, JSON.stringify({ ...safeSettings(settings, before), packages: members })],
       [PNPM_LOCKFILE, stringify(unlocked.lock)],

@@ -1,10 +1,11 @@
 // The only thing that a package manager can reach. It is the registry and the proxy, and as a proxy it refuses
 // every other address. It also keeps our registry's credentials out of the package manager's hands.
+
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import { listenOnLoopback } from '../../host/loopback.ts'
 import type { Packument, Registry } from '../../releases/registry.ts'
 
-export interface RegistryView extends AsyncDisposable {
+export interface RegistryView extends Disposable {
   /** Ends in a slash. */
   url: string
   /** The first failure of the real registry. */
@@ -55,14 +56,11 @@ export async function serveRegistryView(
     socket.write('HTTP/1.1 200 OK\r\n\r\n')
     server.emit('connection', socket)
   })
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve))
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`
+  const { port, close } = await listenOnLoopback(server)
+  const url = `http://127.0.0.1:${port}/`
   return {
     url,
     failure: () => failure,
-    async [Symbol.asyncDispose]() {
-      server.close()
-      server.closeAllConnections()
-    },
+    [Symbol.dispose]: close,
   }
 }

@@ -1,7 +1,9 @@
 // From 11 on, pnpm refuses versions less than a day old, even from a lockfile, unless they are excluded by name.
+
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 import { valueAt } from '../../plugin/manifest.ts'
+import { HOST_SCOPE } from '../../releases/versions.ts'
 import { appendToYamlList, editYaml } from '../edit/yaml.ts'
 import type { Edit } from '../model.ts'
 import { readPnpmSettings, WORKSPACE_FILE } from '../project/projects.ts'
@@ -63,7 +65,7 @@ export function withExclusions(entries: string[], young: LockedVersions, locked:
     parsed.filter(({ name, versions }) => !versions && /^[^!]/.test(name)).map(({ name }) => name),
     { bash: true },
   )
-  const ofHost = parsed.filter(({ name }) => name.startsWith('@deepseek-ai/'))
+  const ofHost = parsed.filter(({ name }) => name.startsWith(HOST_SCOPE))
   const listsNames = ofHost.length > 0 && ofHost.every(({ versions }) => !versions)
   for (const [name, versions] of young) {
     if (isExcluded(name)) continue
@@ -74,7 +76,7 @@ export function withExclusions(entries: string[], young: LockedVersions, locked:
     const gap = /\s?\|\|\s?/.exec(entries[index] ?? '')?.[0] ?? ' || '
     const entry = `${name}@${[...new Set([...kept, ...versions])].join(gap)}`
     if (index >= 0) updated[index] = entry
-    else updated.push(listsNames && name.startsWith('@deepseek-ai/') ? name : entry)
+    else updated.push(listsNames && name.startsWith(HOST_SCOPE) ? name : entry)
   }
   return updated
 }

@@ -1,9 +1,11 @@
 // Runs a package manager on a copy that we wrote ourselves, with no PATH, no home and no address but ours.
+
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
 import { scratchFolder } from '../../host/cleanup.ts'
 import { scrubbedEnvironment } from '../../host/environment.ts'
+import { pnpmSettings } from '../../host/installer-settings.ts'
 import { runChild } from '../../host/process.ts'
 import { type PackageManagerName, packageManager } from '../../host/tools.ts'
 import type { Registry } from '../../releases/registry.ts'
@@ -31,7 +33,7 @@ export function resolveInSandbox(resolution: Resolution, registry: Registry): Pr
   return twoAtOnce(async () => {
     const { command, args } = await packageManager(resolution.manager, registry)
     using scratch = scratchFolder()
-    await using view = await serveRegistryView(registry, (full) => narrowed(full, resolution.offer))
+    using view = await serveRegistryView(registry, (full) => narrowed(full, resolution.offer))
     const [cwd, home] = [join(scratch.path, 'project'), join(scratch.path, 'home')]
     for (const [path, text] of resolution.contents) {
       mkdirSync(dirname(join(cwd, path)), { recursive: true })
@@ -54,13 +56,8 @@ export function resolveInSandbox(resolution: Resolution, registry: Registry): Pr
 }
 
 function settingsFor(url: string, home: string): Record<string, string> {
-  const shared = { registry: url, proxy: url, https_proxy: url, fetch_retries: '0', update_notifier: 'false' }
-  const forBoth = Object.entries(shared).flatMap(([key, value]) => [
-    [`npm_config_${key}`, value],
-    [`pnpm_config_${key}`, value],
-  ])
   return {
-    ...Object.fromEntries(forBoth),
+    ...pnpmSettings({ registry: url, proxy: url, https_proxy: url, fetch_retries: 0, update_notifier: false }),
     HTTP_PROXY: url,
     HTTPS_PROXY: url,
     npm_config_globalconfig: join(home, 'npmrc'),

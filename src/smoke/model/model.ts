@@ -1,8 +1,8 @@
 // A model on loopback that calls each tool of its script once, in order, and then ends the turn.
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
+import { listenOnLoopback } from '../../host/loopback.ts'
 import type { ToolCall } from '../../plugin/settings.ts'
-import { listenOnLoopback } from '../loopback.ts'
 import { CODE_TOOL, PROBE_TOOL, PROMPT } from '../probe/protocol.ts'
 import { type ModelReply, type ModelRequest, protocolAt } from './protocols.ts'
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import which from 'which'
-import { packageManager } from '../../host/tools.ts'
+import { packageManager, pnpmForMajor } from '../../host/tools.ts'
 import type { Registry } from '../../releases/registry.ts'
 import { installedManifest } from '../bundle.ts'
 
@@ -32,7 +32,7 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
   const wanted = declared ?? Object.entries(LOCKFILES).find(([file]) => has(file))?.[1] ?? 'pnpm'
   const isSubstitute = (wanted === 'yarn' || wanted === 'bun') && !which.sync(wanted, { nothrow: true })
   const name = isSubstitute ? 'pnpm' : wanted
-  const pnpm = wanted !== 'pnpm' || !major || Number(major) <= 10 ? 'pnpm@10' : major === '11' ? 'pnpm@11' : 'pnpm@12'
+  const pnpm = pnpmForMajor(wanted === 'pnpm' && major ? Number(major) : 10)
   const tools = await Promise.all([packageManager(pnpm, registry), packageManager('npm', registry)])
   const installs = {
     pnpm: [`pnpm install --ignore-scripts --no-frozen-lockfile${isSubstitute ? ' --shamefully-hoist' : ''}`],

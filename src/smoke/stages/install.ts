@@ -5,9 +5,17 @@ import { InputError } from '../../errors.ts'
 import { runsPnpmInShell } from '../../host/features.ts'
 import { pnpmSettings, registryAccess } from '../../host/installer-settings.ts'
 import { runChild } from '../../host/process.ts'
-import { valueAt } from '../../plugin/manifest.ts'
+import { INSTALL_SCRIPTS, valueAt } from '../../plugin/manifest.ts'
 import type { NpmConfig } from '../../releases/npm-config.ts'
-import { type BundlePlan, installedManifest, packageOf, patchFilesOf, planOf, readPatches } from '../bundle.ts'
+import {
+  type BundlePlan,
+  bundlesOf,
+  installedManifest,
+  packageOf,
+  patchFilesOf,
+  planOf,
+  readPatches,
+} from '../bundle.ts'
 import { fromFirstError, isFailedDownload, isRegistryTrouble, turnedAway } from '../diagnose.ts'
 import type { Notes } from '../notes.ts'
 import type { Sandbox } from '../sandbox.ts'
@@ -24,9 +32,7 @@ export interface Installed extends BundlePlan {
 export async function install(sandbox: Sandbox, trial: Trial, notes: Notes): Promise<Installed | undefined> {
   const { plugin } = trial
   if (!(await addPackages(sandbox, trial, notes))) return undefined
-  const bundles = [valueAt(installedManifest(sandbox.profileFolder), 'dsh', 'profile', 'bundles') ?? []]
-    .flat()
-    .map(String)
+  const bundles = bundlesOf(installedManifest(sandbox.profileFolder))
   const modules = join(sandbox.profileFolder, 'node_modules')
   if (plugin && !bundles.includes(plugin.name)) {
     const declared = JSON.stringify(valueAt(plugin.manifest, 'dsh', 'bundle'))
@@ -100,7 +106,7 @@ function packagesWithScripts(modules: string): string[] {
     .map(dirname)
     .filter((name) => {
       const scripts = installedManifest(join(modules, name))?.scripts
-      const hasScript = ['preinstall', 'install', 'postinstall'].some((script) => valueAt(scripts, script))
+      const hasScript = INSTALL_SCRIPTS.some((script) => valueAt(scripts, script))
       return hasScript || existsSync(join(modules, name, 'binding.gyp'))
     })
     .sort()
