@@ -1,8 +1,7 @@
 // A loopback address for notices, which keeps what it is sent.
-import { once } from 'node:events'
 import { createServer, type IncomingHttpHeaders } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
+import { listenOnLoopback } from '../../src/host/loopback.ts'
 
 export interface Answer {
   status?: number
@@ -21,15 +20,12 @@ export async function startChat() {
     if (answer === 'hang up') response.destroy()
     else response.writeHead(answer.status ?? 200, answer.headers).end(answer.body)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const { port, close } = await listenOnLoopback(server)
+  const url = `http://127.0.0.1:${port}`
   return {
     url,
     posts,
     answers,
-    close() {
-      server.closeAllConnections()
-      server.close()
-    },
+    close,
   }
 }

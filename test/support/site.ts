@@ -1,9 +1,8 @@
-import { once } from 'node:events'
 import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import type { Database } from '../../bot/store/database.ts'
 import { openStatuses } from '../../bot/store/statuses.ts'
 import { publicRoutes } from '../../bot/web/routes.ts'
+import { listenOnLoopback } from '../../src/host/loopback.ts'
 
 export type Site = Awaited<ReturnType<typeof startSite>>
 
@@ -15,8 +14,8 @@ export async function startSite(database: Database, publicUrl?: string) {
   const server = createServer(async (request, response) => {
     if (!(await handle(request, response))) response.writeHead(418).end()
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const { port, close } = await listenOnLoopback(server)
+  const url = `http://127.0.0.1:${port}`
   return {
     url,
     statuses,
@@ -28,9 +27,6 @@ export async function startSite(database: Database, publicUrl?: string) {
       return { status: response.status, headers, body: await response.text() }
     },
     json: async (path: string): Promise<any> => (await fetch(url + path)).json(),
-    close() {
-      server.closeAllConnections()
-      server.close()
-    },
+    close,
   }
 }
