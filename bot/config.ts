@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { parseEnv } from 'node:util'
 import * as v from 'valibot'
 import { InputError, messageOf } from '../src/errors.ts'
+import { installedAddress, isActionAddress } from '../src/github/action-address.ts'
 
 export const ENV_FILE = '.env'
 
@@ -31,6 +32,7 @@ const settingsSchema = v.object({
   HOST: v.optional(v.string(), '127.0.0.1'),
   PORT: v.pipe(number(3000, 0, 65_535), v.integer('must be a whole number')),
   PUBLIC_URL: v.optional(address),
+  ACTION_USES: v.optional(v.pipe(v.string(), v.check(isActionAddress, 'must be owner/name@ref')), installedAddress),
   DATA_DIR: v.optional(v.string(), '.data'),
   DATABASE_URL: text,
   ALLOWED_ACCOUNTS: v.pipe(

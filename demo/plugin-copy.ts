@@ -1,4 +1,5 @@
 // The files of the rehearsal's repository: a plugin as it might have stood the day before the release.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { basename, join, posix } from 'node:path'
 import { applyEdits, modify } from 'jsonc-parser'
@@ -10,6 +11,7 @@ import { specsOf } from '../src/plugin/manifest.ts'
 import { loadRepository, type Plugin } from '../src/plugin/repository.ts'
 import { SETTINGS_FILE } from '../src/plugin/settings.ts'
 import { isLockstepName } from '../src/releases/versions.ts'
+import { USES } from '../test/support/plugin-repository.ts'
 
 export const OLD_HOST = '0.1.0-rc.6'
 export const NEW_HOST = '0.1.0-rc.8'
@@ -74,6 +76,6 @@ export async function copyPlugin(folder: string): Promise<PluginCopy> {
   for (const path of Object.keys(files)) if (areLockfilesStale && LOCKFILE.test(path)) delete files[path]
   if (root !== folder)
     files[SETTINGS_FILE] = JSON.stringify({ ...settings, plugins: plugins.map((plugin) => plugin.settings) })
-  files[WORKFLOW_FILE] = botWorkflow()
+  files[WORKFLOW_FILE] = botWorkflow({ uses: USES })
   return { name: basename(folder).replace(/[^\w-]+/g, '-'), files, plugins, repinned, channels: settings.channels }
 }

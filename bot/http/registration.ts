@@ -7,7 +7,6 @@ import type { Logger } from 'pino'
 import { ProbotOctokit } from 'probot'
 import { parse } from 'yaml'
 import { InputError, messageOf } from '../../src/errors.ts'
-import { HOMEPAGE } from '../../src/project.ts'
 import { type Config, ENV_FILE } from '../config.ts'
 import { html, type Markup } from '../web/markup.ts'
 import { at, isSameSecret, type Route, reply, type Server } from './server.ts'
@@ -17,7 +16,7 @@ function manifestFor(publicUrl: string): object {
   // The bundler puts app.yml beside this code.
   const manifest = parse(readFileSync(new URL('app.yml', import.meta.url), 'utf8'))
   const hook_attributes = { url: publicUrl + WEBHOOK_PATH }
-  return { ...manifest, url: HOMEPAGE, hook_attributes, redirect_url: `${publicUrl}/setup/done` }
+  return { ...manifest, url: publicUrl, hook_attributes, redirect_url: `${publicUrl}/setup/done` }
 }
 
 function show(response: ServerResponse, status: number, content: Markup): void {

@@ -56,6 +56,7 @@ export function reconcileRepository(
       registry: registryFor(channels),
       state: before,
       hints: merge(job.hints, before, config),
+      uses: config.ACTION_USES,
       dryRun,
       log: (message) => job.log.info({ name: repository, dryRun: dryRun || undefined }, message),
     }).catch(async (error) => {

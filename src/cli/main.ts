@@ -79,7 +79,7 @@ program
   .option('--bot', 'write the workflow for a hosted bot, not the serverless one')
   .option('--bot-url <url>', "the bot's address, for the badge line")
   .option('--notify', 'with --bot: add the job that sends you release digests')
-  .option('--uses <action>', 'where the Action lives, as owner/name@ref')
+  .option('--uses <action>', 'where the Action lives, as owner/name@ref (default: where this copy came from)')
   .addHelpText('after', examples('init', 'init --bot --bot-url https://lockstep.example.com'))
   .action(lazily(() => import('./commands/init.ts')))
 

@@ -18,6 +18,8 @@ export interface SessionOptions {
   channels: Channels
   registry: Registry
   now?: Date
+  /** The Action's address, for a repository that has yet to add the workflow. */
+  uses?: string
   /** Given by the serverless workflow. The bot dispatches the repository's workflow instead. */
   runner?: Runner
   /** Only tell `log` what would be written. */
@@ -67,6 +69,7 @@ export async function openSession(
     home,
     contents,
     files,
+    uses: input.uses,
     heads: sortVersions(
       Object.entries(channels).flatMap(([tag, host]) => (contents.channels.includes(tag) ? host : [])),
     ),

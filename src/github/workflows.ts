@@ -1,13 +1,11 @@
 // The two workflows that a repository can install.
-import { SLUG, VERSION } from '../project.ts'
 
 export const WORKFLOW_FILE = '.github/workflows/dsh-lockstep.yml'
 export const BADGE_BRANCH = 'dsh-lockstep-badge'
-export const DEFAULT_USES = `${SLUG}@v${VERSION}`
 
 export interface WorkflowOptions {
   /** Where the Action lives, as `owner/name@ref`. */
-  uses?: string
+  uses: string
   /** The default branch. */
   branch?: string
   /** For the bot's workflow: add the job that sends the author their own digests. */
@@ -43,7 +41,7 @@ function checkJob(uses: string, ref: string, request?: string): string {
         uses: ${uses}${inputs}`
 }
 
-export function botWorkflow({ uses = DEFAULT_USES, branch = 'main', notify }: WorkflowOptions = {}): string {
+export function botWorkflow({ uses, branch = 'main', notify }: WorkflowOptions): string {
   const digestInput = `
       digest:
         description: What to announce. The bot fills this in.`
@@ -77,11 +75,7 @@ ${checkJob(uses, PULL_HEAD, 'inputs.request')}
 ${notify ? notifyJob : ''}`
 }
 
-export function serverlessWorkflow({
-  uses = DEFAULT_USES,
-  branch = 'main',
-  minute = 17,
-}: WorkflowOptions = {}): string {
+export function serverlessWorkflow({ uses, branch = 'main', minute = 17 }: WorkflowOptions): string {
   const plannedCheck = (of: string): string => {
     const job = `fromJSON(needs.plan.outputs.plan).${of}`
     return `    needs: plan
@@ -151,8 +145,10 @@ ${writingJob('publish')}
 }
 
 /** We may not write workflows, so the author gets GitHub's own editor, filled in. */
-export function addWorkflowText({ url, branch }: { url: string; branch: string }): string {
-  const query = new URLSearchParams({ filename: WORKFLOW_FILE, value: botWorkflow({ branch }) })
+export function addWorkflowText({ url, branch }: { url: string; branch: string }, uses: string | undefined): string {
+  const why = "The smoke-load runs in this repository's own Actions."
+  if (!uses) return `${why} Add the workflow with \`dsh-lockstep init --bot --uses <owner/name@ref>\`.`
+  const query = new URLSearchParams({ filename: WORKFLOW_FILE, value: botWorkflow({ uses, branch }) })
   const page = `${url}/new/${branch.split('/').map(encodeURIComponent).join('/')}?${query}`
-  return `The smoke-load runs in this repository's own Actions. [Add the workflow](<${page}>), which is filled in for you.`
+  return `${why} [Add the workflow](<${page}>), which is filled in for you.`
 }

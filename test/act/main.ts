@@ -9,12 +9,14 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { BUMP_BRANCH } from '../../src/github/runs/request.ts'
-import { BADGE_BRANCH, botWorkflow, DEFAULT_USES, WORKFLOW_FILE } from '../../src/github/workflows.ts'
+import { BADGE_BRANCH, botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { relay } from './relay.ts'
 
 const HOST = '0.1.0-rc.8'
+/** act is given a folder for it, and has no network. */
+const USES = 'example/action@v1'
 const PLUGIN = 'test/plugins/stale-pin'
 const scratch = mkdtempSync(join(tmpdir(), 'lockstep-act-'))
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
@@ -40,9 +42,9 @@ run(
   '-qm',
   'Start',
 )
-run(process.execPath, at('action/action/dist/dsh-lockstep.js'), 'init', at('plugin'))
-writeFileSync(at('bot.yml'), botWorkflow())
-writeFileSync(at('bot-notify.yml'), botWorkflow({ notify: true }))
+run(process.execPath, at('action/action/dist/dsh-lockstep.js'), 'init', at('plugin'), '--uses', USES)
+writeFileSync(at('bot.yml'), botWorkflow({ uses: USES }))
+writeFileSync(at('bot-notify.yml'), botWorkflow({ uses: USES, notify: true }))
 run(
   'actionlint',
   at('plugin', WORKFLOW_FILE),
@@ -68,7 +70,7 @@ const checkouts = createServer(async (request, response) => {
 async function act() {
   mkdirSync(at('home'), { recursive: true })
   const actions = {
-    [DEFAULT_USES]: at('action'),
+    [USES]: at('action'),
     'actions/checkout@v5': join(import.meta.dirname, 'checkout'),
     'actions/setup-node@v5': join(import.meta.dirname, 'setup-node'),
   }

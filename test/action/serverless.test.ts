@@ -1,4 +1,5 @@
 // The built Action's writing steps, with made-up verdicts between them. test/act plays the whole workflow.
+
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
@@ -10,6 +11,7 @@ import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { type Judge, madeUpResults, runAction } from '../stand-ins/runner.ts'
 import { builtAction } from '../support/command.ts'
+import { USES } from '../support/plugin-repository.ts'
 
 const [OLD, NEW] = ['0.2.0-rc.1', '0.2.0-rc.2']
 const BRANCH = 'dsh-lockstep-bump'
@@ -39,7 +41,7 @@ async function installed(settings = {}) {
     dsh: { bundle: {} },
     peerDependencies: { '@deepseek-ai/dsh': OLD },
   }
-  const files = { 'package.json': manifest, [WORKFLOW_FILE]: serverlessWorkflow() }
+  const files = { 'package.json': manifest, [WORKFLOW_FILE]: serverlessWorkflow({ uses: USES }) }
   const repo = github.createRepository(`ada/greeter-${++count}`, files, { install: false, ...settings })
   const env = { ...registry.env, GITHUB_API_URL: github.url, GITHUB_REPOSITORY: repo.fullName, GITHUB_RUN_ID: '1' }
   const step = (inputs: Record<string, string>) =>

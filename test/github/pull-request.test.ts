@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { disables } from '../../src/github/repository/state.ts'
 import { botWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { admits } from '../../src/plugin/gate.ts'
+import { USES } from '../support/plugin-repository.ts'
 import { BRANCH, github, monorepo, NEW, NEWER, OLD, plugin, SETTINGS, scene, TOOLS } from './scene.ts'
 
 const flaky = { stage: 'boot', severity: 'warning', code: 'flaky', message: 'It passed the second time.' } as const
@@ -124,7 +125,10 @@ describe('the open pull request', () => {
   it('is replaced when a changed workflow keeps the branch from being rebuilt', async () => {
     const s = await scene()
     await s.release(NEW)
-    s.repo.push({ [WORKFLOW_FILE]: `${botWorkflow()}# Edited\n`, 'package.json': plugin('greeter', `0.1.9 || ${OLD}`) })
+    s.repo.push({
+      [WORKFLOW_FILE]: `${botWorkflow({ uses: USES })}# Edited\n`,
+      'package.json': plugin('greeter', `0.1.9 || ${OLD}`),
+    })
     await s.changed()
     expect(s.repo.pulls.filter(({ state }) => state === 'open')).toHaveLength(1)
     expect(s.repo.log(BRANCH)[1]!.sha).toBe(s.repo.head())
@@ -374,6 +378,13 @@ describe('automerge', () => {
 })
 
 describe('the workflow', () => {
+  it('is not linked to when the bot has no address for the Action', async () => {
+    const s = await scene({ [WORKFLOW_FILE]: undefined })
+    await s.sync({ changed: true }, { uses: undefined })
+    expect(s.issue.body).toContain('init --bot --uses')
+    expect(s.issue.body).not.toContain('/new/')
+  })
+
   it('is linked to, filled in, where it is missing', async () => {
     const s = await scene({ [WORKFLOW_FILE]: undefined })
     const link = new URL(s.issue.body.match(/\(<(.+?)>\)/)![1]!)
@@ -389,7 +400,10 @@ describe('the workflow', () => {
   })
 
   it('makes the bot stand down when it is the serverless one, under any name', async () => {
-    const s = await scene({ [WORKFLOW_FILE]: undefined, '.github/workflows/dsh.yaml': serverlessWorkflow() })
+    const s = await scene({
+      [WORKFLOW_FILE]: undefined,
+      '.github/workflows/dsh.yaml': serverlessWorkflow({ uses: USES }),
+    })
     expect((await s.release(NEW)).status).toBeUndefined()
     expect(github.requests).toHaveLength(0)
   })

@@ -3,6 +3,7 @@ import { isRetryCommand } from '../../src/github/runs/retry.ts'
 import { sealReport } from '../../src/github/runs/sealed-report.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { answerRun, madeUpResults } from '../stand-ins/runner.ts'
+import { USES } from '../support/plugin-repository.ts'
 import { BRANCH, github, HOUR, NEW, NEWER, OLD, plugin, type Scene, SETTINGS, scene } from './scene.ts'
 
 const WIDE = `>=${OLD}`
@@ -44,7 +45,7 @@ describe('a release that the plugin covers', () => {
   })
 
   it("is announced once through the author's own job", async () => {
-    const s = await covered({ [WORKFLOW_FILE]: botWorkflow({ notify: true }) })
+    const s = await covered({ [WORKFLOW_FILE]: botWorkflow({ uses: USES, notify: true }) })
     await s.release(NEW)
     await s.settle()
     await s.later(2 * HOUR)

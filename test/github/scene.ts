@@ -1,4 +1,5 @@
 // One repository on the stand-in GitHub, with reconcile driven by hand and a clock that a test can move.
+
 import { getOctokit } from '@actions/github'
 import { afterAll, onTestFinished } from 'vitest'
 import { type Hints, type Reconciled, type ReconcileInput, reconcile } from '../../src/github/reconcile.ts'
@@ -7,6 +8,7 @@ import { openRegistry } from '../../src/releases/registry.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { answerRun, type Judge } from '../stand-ins/runner.ts'
+import { USES } from '../support/plugin-repository.ts'
 
 export const [OLD, NEW, NEWER] = ['0.2.0-rc.1', '0.2.0-rc.2', '0.2.1-alpha.1']
 export const BRANCH = 'dsh-lockstep-bump'
@@ -32,7 +34,7 @@ export async function scene(files: Record<string, unknown> = {}, settings: objec
     github.intercept()
     return registry.close()
   })
-  const all = { 'package.json': plugin(), [WORKFLOW_FILE]: botWorkflow(), ...files }
+  const all = { 'package.json': plugin(), [WORKFLOW_FILE]: botWorkflow({ uses: USES }), ...files }
   const present = Object.fromEntries(Object.entries(all).filter(([, content]) => content !== undefined))
   const repo = github.createRepository(`ada/greeter-${++count}`, present, settings)
   const client = getOctokit(github.installationToken(repo), { baseUrl: github.url, request: { fetch }, log: quiet })
@@ -66,7 +68,7 @@ export async function scene(files: Record<string, unknown> = {}, settings: objec
       github.requests.length = 0
       const state = self.last && JSON.parse(JSON.stringify(self.last.state))
       const given = { github: client, repository: repo.fullName, registry: openRegistry(registry.config) }
-      self.last = await reconcile({ ...given, channels, state, hints, now: self.now(), ...options })
+      self.last = await reconcile({ ...given, channels, state, hints, uses: USES, now: self.now(), ...options })
       return self.last
     },
     changed: () => self.sync({ changed: true }),

@@ -6,6 +6,7 @@ import { type GitHubStandIn, type Repository, startGitHub } from '../stand-ins/g
 import { type RegistryStandIn, startRegistry } from '../stand-ins/registry.ts'
 import { answerRun } from '../stand-ins/runner.ts'
 import { type Bot, startBot, until } from '../support/bot.ts'
+import { USES } from '../support/plugin-repository.ts'
 import { NEW, OLD } from '../support/statuses.ts'
 
 const manifest = {
@@ -41,7 +42,7 @@ test('a badge follows what users can install, from one release to the next', asy
   registry.publish(manifest)
   const repository = github.createRepository('acme/greeter', {
     'package.json': manifest,
-    [WORKFLOW_FILE]: botWorkflow(),
+    [WORKFLOW_FILE]: botWorkflow({ uses: USES }),
   })
 
   /** The plugin's code works everywhere, so each verdict follows from the declarations of the copy that was run. */
@@ -85,7 +86,10 @@ test.each([
   ['is uninstalled', (repository: Repository) => repository.uninstall()],
 ])('a repository that %s is unknown as soon as the webhook is answered', async (_, withdraw) => {
   const name = `acme/secret-${github.requests.length}`
-  const repository = github.createRepository(name, { 'package.json': manifest, [WORKFLOW_FILE]: botWorkflow() })
+  const repository = github.createRepository(name, {
+    'package.json': manifest,
+    [WORKFLOW_FILE]: botWorkflow({ uses: USES }),
+  })
   expect(await badge(name)).not.toContain('unknown')
   withdraw(repository)
   await github.webhooks.settled()

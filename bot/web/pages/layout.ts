@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { HOMEPAGE } from '../../../src/project.ts'
 import { type Content, html, Markup } from '../markup.ts'
 import type { Site } from '../site.ts'
 import { STYLE } from './style.ts'
@@ -54,7 +53,7 @@ export function layout({ title, json, feed = '/releases.atom' }: Page, site: Sit
   </div></header>
   <main id="content" class="wide">${content}</main>
   <footer class="wide soft small">
-    <p>Each result is reported by the repository's own workflow, which loads the plugin on the real host with <a href="${HOMEPAGE}">dsh-lockstep</a>.</p>
+    <p>Each result is reported by the repository's own workflow, which loads the plugin on the real host with dsh-lockstep.</p>
   </footer>
   <script>${new Markup(SCRIPT)}</script>
 </body>

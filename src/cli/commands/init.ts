@@ -1,15 +1,20 @@
-import { execFileSync } from 'node:child_process'
 import { randomInt } from 'node:crypto'
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import { styleText } from 'node:util'
 import { InputError, messageOf } from '../../errors.ts'
+import { installedAddress, isActionAddress } from '../../github/action-address.ts'
 import { findWorkflow, repositoryAt } from '../../github/repository/contents.ts'
-import { BADGE_BRANCH, botWorkflow, DEFAULT_USES, serverlessWorkflow, WORKFLOW_FILE } from '../../github/workflows.ts'
+import { BADGE_BRANCH, botWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../github/workflows.ts'
+import { git } from '../../host/git.ts'
 import { type Checkout, openCheckout } from '../../plugin/checkout.ts'
 import { badgeLine } from '../../report/badge.ts'
 import { oneLine, plural } from '../../report/text.ts'
 import { EXIT } from '../exit-codes.ts'
+
+const NO_ADDRESS =
+  'This copy does not know which GitHub repository it came from. Say where the workflow gets the Action: ' +
+  '--uses owner/name@commit. Name a repository that you trust, because the workflow gives it a write token.'
 
 interface Options {
   bot?: boolean
@@ -19,9 +24,8 @@ interface Options {
 }
 
 export async function run(folder: string, options: Options): Promise<number> {
-  const { uses = DEFAULT_USES, botUrl, notify } = options
-  if (!/^(\.\/[\w./-]*|[\w-]+\/[\w./-]+@[\w./-]+)$/.test(uses))
-    throw new InputError(`--uses ${uses}: must be owner/name@ref.`)
+  const { uses = installedAddress(), botUrl, notify } = options
+  if (uses !== undefined && !isActionAddress(uses)) throw new InputError(`--uses ${uses}: must be owner/name@ref.`)
   if (botUrl && !/^https?:$/.test(URL.parse(botUrl)?.protocol ?? '')) {
     throw new InputError(`--bot-url ${botUrl}: must be an https:// address.`)
   }
@@ -36,6 +40,7 @@ export async function run(folder: string, options: Options): Promise<number> {
     console.log(`${relative('.', file)} exists already, and was left as it is. To start afresh, delete it first.`)
     if (!installed) return EXIT.fine
   } else {
+    if (!uses) throw new InputError(NO_ADDRESS)
     // A minute of its own spreads the load, and GitHub delays the schedules that are on the hour.
     const settings = { uses, notify, branch: defaultBranch(root), minute: randomInt(1, 60) }
     create(file, isBot ? botWorkflow(settings) : serverlessWorkflow(settings))
@@ -51,15 +56,6 @@ function create(file: string, text: string): void {
     writeFileSync(file, text, { flag: 'wx' })
   } catch (error) {
     throw new InputError(`${file}: cannot be written: ${messageOf(error)}.`)
-  }
-}
-
-/** Empty outside git, or where git has no answer. */
-function git(root: string, ...args: string[]): string {
-  try {
-    return execFileSync('git', args, { cwd: root, encoding: 'utf8', stdio: 'pipe' }).trim()
-  } catch {
-    return ''
   }
 }
 

@@ -121,9 +121,9 @@ function badFile({ contents, pinnedHosts }: Situation): Problem | undefined {
 }
 
 /** A pull request says so itself. */
-function missingWorkflow({ testedBy, contents, home, pull }: Situation): Problem | undefined {
+function missingWorkflow({ testedBy, contents, home, pull, uses }: Situation): Problem | undefined {
   if (testedBy || pull || contents.plugins.length === 0) return undefined
-  return { keys: ['workflow'], title: 'dsh-lockstep needs its workflow', text: addWorkflowText(home) }
+  return { keys: ['workflow'], title: 'dsh-lockstep needs its workflow', text: addWorkflowText(home, uses) }
 }
 
 function refusedPull(situation: Situation): Problem | undefined {

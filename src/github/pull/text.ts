@@ -1,6 +1,5 @@
 // What our pull request says.
 import type { BumpPlan } from '../../bump/model.ts'
-import { HOMEPAGE } from '../../project.ts'
 import { code, prose, renderResults, table } from '../../report/markdown.ts'
 import { clip } from '../../report/text.ts'
 import { withSection } from '../api/markers.ts'
@@ -30,7 +29,7 @@ export function firstLines(text: string, most: number): string {
 
 export function footer({ testedBy }: Situation): string {
   const how = testedBy === 'serverless' ? 'Run the workflow by hand, with its box ticked,' : 'Comment `/lockstep retry`'
-  return `<sub>${how} to test again. Kept up to date by [dsh-lockstep](${HOMEPAGE}).</sub>`
+  return `<sub>${how} to test again. Kept up to date by dsh-lockstep.</sub>`
 }
 
 export function editsText({ edits }: BumpPlan): string {
@@ -56,7 +55,7 @@ function standing(situation: Situation, pull: KnownPull): string {
   if (results.some(({ verdict }) => verdict === 'broken')) {
     return '❌ **The smoke-load failed**, so this stays a draft. Push the fix to this branch.'
   }
-  if (!testedBy) return `❔ **Nothing was tested.** ${addWorkflowText(home)}`
+  if (!testedBy) return `❔ **Nothing was tested.** ${addWorkflowText(home, situation.uses)}`
   const answers = wanted.map((want) => ledger.answer(want))
   if (answers.includes(undefined)) return '⏳ **Waiting for the smoke-load.** This stays a draft until it passes.'
   return answers.some((answer) => !answer?.result)

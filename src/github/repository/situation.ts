@@ -10,6 +10,8 @@ export interface Situation {
   contents: Contents
   /** Absent when the repository has no workflow that could run the Action. */
   testedBy?: Workflow['kind']
+  /** The Action's address, for a repository that has yet to add the workflow. */
+  uses?: string
   /** The heads of the dist-tags that the repository follows. Only these are bumped to. */
   heads: string[]
   /** The published versions among the `hosts` setting. They are only tested. */
