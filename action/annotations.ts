@@ -5,7 +5,7 @@ import { error, warning } from '@actions/core'
 import { findNodeAtLocation, parseTree } from 'jsonc-parser'
 import { ENGINES_KEY } from '../src/plugin/gate.ts'
 import type { Finding, Result } from '../src/report/schema.ts'
-import { oneLine, printable } from '../src/report/text.ts'
+import { oneLine, printable } from '../src/system/text.ts'
 
 /** The declaration that the finding names, or else the field that its stage loads. */
 function fieldsOf({ gate }: Result, { stage, message }: Finding): string[][] {

@@ -1,13 +1,13 @@
 // The serverless workflow's only storage: a branch of its own, with the badges and state.json.
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
-import { InputError } from '../src/errors.ts'
 import type { RepositoryApi } from '../src/github/api/client.ts'
 import { parseJson } from '../src/github/api/markers.ts'
 import { treeFiles } from '../src/github/api/tree-files.ts'
 import type { RepositoryState } from '../src/github/repository/state.ts'
 import { BADGE_BRANCH } from '../src/github/workflows.ts'
-import type { Channels } from '../src/report/status.ts'
+import type { Channels } from '../src/registry/channels.ts'
+import { InputError } from '../src/system/errors.ts'
 
 const STATE_FILE = 'state.json'
 const QUERY = `query BadgeBranch($owner: String!, $name: String!, $ref: String!) {

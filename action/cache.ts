@@ -1,5 +1,5 @@
-import { messageOf } from '../src/errors.ts'
-import type { RemoteCache } from '../src/smoke/check.ts'
+import type { RemoteCache } from '../src/check/check.ts'
+import { messageOf } from '../src/system/errors.ts'
 import { log } from './log.ts'
 
 /** The cache only saves time, so its failure is never the check's. */

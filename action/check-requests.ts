@@ -1,15 +1,15 @@
 // What this step should smoke-load: what reconcile asked for, or else what the inputs say.
 import { readFileSync } from 'node:fs'
 import { getInput } from '@actions/core'
+import type { CheckRequest } from '../src/check/check.ts'
 import { markerIn } from '../src/github/api/markers.ts'
 import { hostsFor, isBumpBranch, type Request, requestSchema } from '../src/github/runs/request.ts'
 import { checkoutFiles, openCheckout } from '../src/plugin/checkout.ts'
-import { valueAt } from '../src/plugin/manifest.ts'
+import { DECLARED } from '../src/plugin/hosts.ts'
 import { readSettings } from '../src/plugin/settings.ts'
 import { folderSubject, loadSubjects, registrySubject, type Subject } from '../src/plugin/subjects.ts'
-import { DECLARED } from '../src/releases/hosts.ts'
-import type { Registry } from '../src/releases/registry.ts'
-import type { CheckRequest } from '../src/smoke/check.ts'
+import type { Registry } from '../src/registry/registry.ts'
+import { valueAt } from '../src/system/values.ts'
 import { json, list } from './inputs.ts'
 
 /** The request in the input, or in the marker of our own pull request. */

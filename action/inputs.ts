@@ -1,8 +1,8 @@
 import { getInput } from '@actions/core'
 import type * as v from 'valibot'
-import { InputError } from '../src/errors.ts'
 import { parseJson } from '../src/github/api/markers.ts'
-import { didYouMean } from '../src/suggest.ts'
+import { InputError } from '../src/system/errors.ts'
+import { didYouMean } from '../src/system/text.ts'
 
 export function list(name: string): string[] {
   return getInput(name).match(/[^\s,]+/g) ?? []

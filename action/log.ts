@@ -1,5 +1,5 @@
 import { info } from '@actions/core'
-import { printable } from '../src/report/text.ts'
+import { printable } from '../src/system/text.ts'
 
 /** The runner obeys `::` at the start of a line and `##[` anywhere in it, so untrusted text may hold neither. */
 export function log(untrusted: string): void {

@@ -1,7 +1,7 @@
 // Each mode is loaded only when it runs, so that a check pays nothing for GitHub's client.
 import { setFailed } from '@actions/core'
-import { describeFailure } from '../src/errors.ts'
-import { printable } from '../src/report/text.ts'
+import { describeFailure } from '../src/system/errors.ts'
+import { printable } from '../src/system/text.ts'
 import { choice } from './inputs.ts'
 
 const MODES = {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { getInput, setSecret, warning } from '@actions/core'
 import * as v from 'valibot'
-import { InputError } from '../src/errors.ts'
 import { DeliveryError, deliver } from '../src/notify/deliver.ts'
 import { parseRecipients, type Recipient } from '../src/notify/recipients.ts'
 import type { Digest } from '../src/report/digest.ts'
+import { InputError } from '../src/system/errors.ts'
 import { json } from './inputs.ts'
 import { log } from './log.ts'
 

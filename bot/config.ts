@@ -3,8 +3,8 @@ import { createPrivateKey } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { parseEnv } from 'node:util'
 import * as v from 'valibot'
-import { InputError, messageOf } from '../src/errors.ts'
 import { installedAddress, isActionAddress } from '../src/github/action-address.ts'
+import { InputError, messageOf } from '../src/system/errors.ts'
 
 export const ENV_FILE = '.env'
 

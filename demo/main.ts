@@ -2,8 +2,8 @@
 import { resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { EXIT } from '../src/cli/exit-codes.ts'
-import { InputError, RegistryError } from '../src/errors.ts'
-import { printable } from '../src/report/text.ts'
+import { InputError, RegistryError } from '../src/system/errors.ts'
+import { printable } from '../src/system/text.ts'
 import { copyPlugin } from './plugin-copy.ts'
 import { rehearse } from './rehearsal.ts'
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import { printable } from '../src/report/text.ts'
+import { printable } from '../src/system/text.ts'
 
 let steps = 0
 

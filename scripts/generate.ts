@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { toJsonSchema } from '@valibot/to-json-schema'
 import { settingsSchema } from '../src/plugin/settings-schema.ts'
+import { table } from '../src/render/markdown.ts'
 import { CATALOG, type Explanation } from '../src/report/catalog.ts'
-import { table } from '../src/report/markdown.ts'
 
 function findingsOfKind(kind: Explanation['kind']): string {
   const entries = Object.entries(CATALOG).filter(([, explanation]) => explanation.kind === kind)

@@ -1,6 +1,6 @@
 // The routes for GitHub and for the operator. The public ones are in web/.
 import type { Probot } from 'probot'
-import { VERSION } from '../../src/project.ts'
+import { VERSION } from '../../src/system/version.ts'
 import type { Metrics } from '../metrics.ts'
 import type { Services } from '../services.ts'
 import type { Sight } from '../watch/watcher.ts'

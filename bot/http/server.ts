@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Logger } from 'pino'
-import { InputError, messageOf } from '../../src/errors.ts'
+import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Config } from '../config.ts'
 
 /** False when the request is not for this route. */

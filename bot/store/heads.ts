@@ -1,4 +1,4 @@
-import type { Channels } from '../../src/report/status.ts'
+import type { Channels } from '../../src/registry/channels.ts'
 import type { Sql } from './database.ts'
 
 export interface Heads {

@@ -1,5 +1,5 @@
 // What the public routes and the digests hold in memory of one repository.
-import { sortVersions } from '../../src/releases/versions.ts'
+import { sortVersions } from '../../src/registry/versions.ts'
 import { type Outcome, type Summary, summarize } from '../../src/report/standing.ts'
 import type { RepositoryStatus } from '../../src/report/status.ts'
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { InputError } from '../../src/errors.ts'
+import { InputError } from '../../src/system/errors.ts'
 
 const SQLITE_BUSY = 5
 

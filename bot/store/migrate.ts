@@ -1,4 +1,4 @@
-import { InputError } from '../../src/errors.ts'
+import { InputError } from '../../src/system/errors.ts'
 import type { Database } from './database.ts'
 
 /** The tables of one part of the bot. */

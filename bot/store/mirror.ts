@@ -1,5 +1,5 @@
 // The status tables in memory. Each write takes the next revision, so catching up reads only what has changed.
-import type { Channels } from '../../src/report/status.ts'
+import type { Channels } from '../../src/registry/channels.ts'
 import type { Sql } from './database.ts'
 import type { Listing } from './listing.ts'
 

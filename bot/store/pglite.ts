@@ -5,7 +5,7 @@ import { setFlagsFromString } from 'node:v8'
 import { PGlite, type Transaction } from '@electric-sql/pglite'
 import pLimit from 'p-limit'
 import { fromPglite, PgBoss } from 'pg-boss'
-import { InputError, messageOf } from '../../src/errors.ts'
+import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Database, Sql } from './database.ts'
 import { lockFolder } from './lock.ts'
 

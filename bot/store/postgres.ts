@@ -1,6 +1,6 @@
 import pg from 'pg'
 import { PgBoss } from 'pg-boss'
-import { InputError, messageOf } from '../../src/errors.ts'
+import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Database, Sql } from './database.ts'
 
 /** A lost connection also fails the query that needed it, which is where it gets handled. */

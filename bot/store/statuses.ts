@@ -1,6 +1,7 @@
 // The status of each repository and the heads of the channels: what badges, pages, feeds and digests are made from.
 import { isDeepStrictEqual } from 'node:util'
-import type { Channels, RepositoryStatus } from '../../src/report/status.ts'
+import type { Channels } from '../../src/registry/channels.ts'
+import type { RepositoryStatus } from '../../src/report/status.ts'
 import type { Database, Sql } from './database.ts'
 import { type Listing, listingOf } from './listing.ts'
 import { migrate, type Schema } from './migrate.ts'

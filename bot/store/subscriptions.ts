@@ -1,6 +1,6 @@
 // The repositories that the App is installed on, each with what reconcile remembers of it.
 import type { RepositoryState } from '../../src/github/repository/state.ts'
-import type { Channels } from '../../src/report/status.ts'
+import type { Channels } from '../../src/registry/channels.ts'
 import type { Sql } from './database.ts'
 import { APP } from './tasks.ts'
 

@@ -1,9 +1,9 @@
 import npmFetch from 'npm-registry-fetch'
 import * as v from 'valibot'
-import { messageOf, RegistryError } from '../../src/errors.ts'
-import type { NpmConfig } from '../../src/releases/npm-config.ts'
-import { fetchOptions } from '../../src/releases/registry.ts'
-import { exactVersion, HOST_PACKAGE } from '../../src/releases/versions.ts'
+import type { NpmConfig } from '../../src/registry/npm-config.ts'
+import { fetchOptions } from '../../src/registry/registry.ts'
+import { exactVersion, HOST_PACKAGE } from '../../src/registry/versions.ts'
+import { messageOf, RegistryError } from '../../src/system/errors.ts'
 
 const listingSchema = v.object({ 'dist-tags': v.record(v.string(), v.string()), modified: v.optional(v.string()) })
 

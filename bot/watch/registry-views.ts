@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
-import type { NpmConfig } from '../../src/releases/npm-config.ts'
-import { openRegistry, type Registry } from '../../src/releases/registry.ts'
-import { HOST_SCOPE } from '../../src/releases/versions.ts'
-import type { Channels } from '../../src/report/status.ts'
+import type { Channels } from '../../src/registry/channels.ts'
+import type { NpmConfig } from '../../src/registry/npm-config.ts'
+import { openRegistry, type Registry } from '../../src/registry/registry.ts'
+import { HOST_SCOPE } from '../../src/registry/versions.ts'
 
 /**
  * Gives each job its view of the registry. Jobs share what they learn of the host's packages, for `ttl` milliseconds

@@ -1,7 +1,8 @@
 // The public part of the board. Every route reads through here, so none can see a private repository.
-import { sortVersions } from '../../src/releases/versions.ts'
+
+import type { Channels } from '../../src/registry/channels.ts'
+import { sortVersions } from '../../src/registry/versions.ts'
 import { type Digest, digestOf } from '../../src/report/digest.ts'
-import type { Channels } from '../../src/report/status.ts'
 import { type Listing, REMEMBERED_HOSTS, withPast } from '../store/listing.ts'
 import type { Board, Release } from '../store/mirror.ts'
 import { type Cause, sharedCauses } from './causes.ts'

@@ -1,5 +1,5 @@
 // A template for HTML and XML in which every value is text, unless it came from this template.
-import { printable } from '../../src/report/text.ts'
+import { printable } from '../../src/system/text.ts'
 
 export class Markup {
   readonly source: string

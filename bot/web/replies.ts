@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http'
 import { LRUCache } from 'lru-cache'
-import { type Badge, badgeEndpoint, badgeSvg } from '../../src/report/badge.ts'
+import { type Badge, badgeEndpoint, badgeSvg } from '../../src/render/badge.ts'
 import type { Markup } from './markup.ts'
 import { PAGE_POLICY } from './pages/layout.ts'
 

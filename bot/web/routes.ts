@@ -1,7 +1,7 @@
 // The public routes: badges, pages, their JSON and the feeds.
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { unescape as unescapePath } from 'node:querystring'
-import { badgeOf, unknownBadge } from '../../src/report/badge.ts'
+import { badgeOf, unknownBadge } from '../../src/render/badge.ts'
 import type { Statuses } from '../store/statuses.ts'
 import { Catalogue } from './catalogue.ts'
 import { releaseDocument, releasesDocument, repositoryDocument } from './documents.ts'

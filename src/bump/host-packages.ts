@@ -1,11 +1,10 @@
 // What the registry says of the host's packages. An outage is remembered, not thrown: claims can be edited without it.
 import lt from 'semver/functions/lt.js'
-import { RegistryError } from '../errors.ts'
-import { valueAt } from '../plugin/manifest.ts'
-import type { Packument, PublishedManifest, Registry } from '../releases/registry.ts'
-import { exactVersion, HOST_PACKAGE, sortVersions } from '../releases/versions.ts'
-import { remembered } from '../remembered.ts'
-import { floorOf, namesHostRelease } from './floor.ts'
+import { floorOf, namesHostRelease } from '../plugin/gate.ts'
+import type { Packument, PublishedManifest, Registry } from '../registry/registry.ts'
+import { exactVersion, HOST_PACKAGE, sortVersions } from '../registry/versions.ts'
+import { RegistryError } from '../system/errors.ts'
+import { remembered, valueAt } from '../system/values.ts'
 
 /** The host publishes one package at a time, and the command is not the last. */
 const PUBLISHING_MS = 60 * 60 * 1000
@@ -105,7 +104,7 @@ export class HostPackages {
     const earlier = Object.keys(releases.versions).filter((version) => exactVersion(version) && lt(version, host))
     // Reading a whole release takes hundreds of requests, and a package that the last one lacked too is long gone.
     if (!(await this.manifest(name, sortVersions(earlier).at(-1) ?? ''))) return false
-    const { readRelease } = await import('../releases/whole.ts')
+    const { readRelease } = await import('../registry/release.ts')
     const release = await this.#ask(() => readRelease(this.#registry, host, { stopsEarly: true }))
     return release?.missing.length !== 0
   }

@@ -3,9 +3,8 @@ import gt from 'semver/functions/gt.js'
 import major from 'semver/functions/major.js'
 import minor from 'semver/functions/minor.js'
 import satisfies from 'semver/functions/satisfies.js'
-import { admits } from '../plugin/gate.ts'
-import { sortVersions } from '../releases/versions.ts'
-import { floorOf, startsAbove } from './floor.ts'
+import { admits, floorOf, startsAbove } from '../plugin/gate.ts'
+import { sortVersions } from '../registry/versions.ts'
 import type { Strategy } from './model.ts'
 
 /** One whole version after an operator: `0.2.1-rc.2`, `^0.2.1-rc.2`, `>= v0.2.1`. */

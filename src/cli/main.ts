@@ -1,8 +1,8 @@
 // The grammar of the command. Each subcommand is loaded only when it runs, which keeps `gate` and `--help` quick.
 import { Command, CommanderError, Option } from 'commander'
-import { describeFailure, isBadInput } from '../errors.ts'
-import { VERSION } from '../project.ts'
-import { printable } from '../report/text.ts'
+import { describeFailure, isBadInput } from '../system/errors.ts'
+import { printable } from '../system/text.ts'
+import { VERSION } from '../system/version.ts'
 import { EXIT } from './exit-codes.ts'
 
 const program = new Command('dsh-lockstep')

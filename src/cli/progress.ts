@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import { oneLine } from '../report/text.ts'
+import { oneLine } from '../system/text.ts'
 
 /** Progress goes to stderr, so that stdout holds the report alone. */
 export function showProgress(message: string): void {

@@ -1,6 +1,7 @@
 // The steps of one pass, in order: take in, pull request, runs, issue, digests.
-import { InputError } from '../errors.ts'
+
 import type { RepositoryStatus } from '../report/status.ts'
+import { InputError } from '../system/errors.ts'
 import { dispatchDigests, noteReleases } from './announcements.ts'
 import type { Survey } from './api/survey.ts'
 import { findProblems } from './issue/problems.ts'

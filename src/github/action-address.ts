@@ -1,9 +1,9 @@
 // Where workflows get the Action from. They hand it a write token, so there is no default: anyone could register one.
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { ancestorsOf } from '../ancestors.ts'
-import { git } from '../host/git.ts'
-import { valueAt } from '../plugin/manifest.ts'
+import { git } from '../system/git.ts'
+import { ancestorsOf } from '../system/paths.ts'
+import { valueAt } from '../system/values.ts'
 
 const PACKAGE = 'dsh-lockstep'
 /** As npm and pnpm record a package from GitHub: `…/owner/name.git#commit`, or `…/owner/name/tar.gz/commit`. */

@@ -1,7 +1,9 @@
 // Which releases a repository's own recipients have yet to hear of.
+
+import type { Channels } from '../registry/channels.ts'
 import { type Digest, digestOf } from '../report/digest.ts'
 import { summarize } from '../report/standing.ts'
-import type { Channels, RepositoryStatus } from '../report/status.ts'
+import type { RepositoryStatus } from '../report/status.ts'
 import type { Release } from './repository/state.ts'
 import { HOUR } from './runs/ledger.ts'
 import { dispatch } from './runs/runner.ts'

@@ -2,15 +2,15 @@
 import { mkdirSync, renameSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { Worker } from 'node:worker_threads'
-import { RegistryError } from '../errors.ts'
-import { resolveGraph } from '../releases/graph.ts'
-import type { PublishedManifest, Registry } from '../releases/registry.ts'
+import { resolveGraph } from '../registry/graph.ts'
+import type { PublishedManifest, Registry } from '../registry/registry.ts'
+import { RegistryError } from '../system/errors.ts'
+import { fitsPlatform } from '../system/platform.ts'
 import { type Host, HostUnavailable } from './host.ts'
 import { layOut } from './layout.ts'
 import { linkPackage } from './link.ts'
 import { type HostLock, lockEntry } from './lock.ts'
 import type { PackageJob, PackageOutcome } from './package-worker.ts'
-import { fitsPlatform } from './platform.ts'
 
 /** Users who install today get today's third-party packages, so our choices must not grow old. */
 const CHOICES_LAST_MS = 7 * 24 * 3600_000

@@ -1,14 +1,6 @@
 // All that we know about a host from its version number. Everything else is detected on the installed host.
 import gte from 'semver/functions/gte.js'
 
-export type GateEra = 'none' | 'peers' | 'engines'
-
-/** What decides admission: nothing, every dsh peer, or `engines.dsh` when it is present. */
-export function gateEra(host: string): GateEra {
-  if (gte(host, '0.2.1-alpha.3')) return 'engines'
-  return gte(host, '0.1.7-rc.1') ? 'peers' : 'none'
-}
-
 /** The Node versions that a host runs on. Its package has no `engines` field to say so. */
 export function nodeRange(host: string): string {
   if (gte(host, '0.2.3-alpha.2')) return '^24.22.3 || >=26.13.1'

@@ -2,11 +2,11 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
-import type { Manifest } from '../plugin/manifest.ts'
+import type { Manifest } from '../registry/manifest.ts'
 import type { Gate } from '../report/schema.ts'
+import { runChild } from '../system/process.ts'
 import { type Host, versionOnHost } from './host.ts'
 import type { NodeRuntime } from './node.ts'
-import { runChild } from './process.ts'
 
 function entryOf(host: Host, name: string): { file: string; source: string } | undefined {
   try {

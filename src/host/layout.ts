@@ -1,9 +1,9 @@
 // Lays a release out as npm would: each package as high in node_modules as it can go.
 import gt from 'semver/functions/gt.js'
 import satisfies from 'semver/functions/satisfies.js'
-import type { Graph, GraphNode } from '../releases/graph.ts'
-import type { PublishedManifest } from '../releases/registry.ts'
-import { HOST_PACKAGE, HOST_SCOPE } from '../releases/versions.ts'
+import type { Graph, GraphNode } from '../registry/graph.ts'
+import type { PublishedManifest } from '../registry/registry.ts'
+import { HOST_PACKAGE, HOST_SCOPE } from '../registry/versions.ts'
 
 /** Folder, such as `node_modules/a/node_modules/b`, to the package in it. A parent comes before its children. */
 export type Layout = Map<string, PublishedManifest>

@@ -1,4 +1,4 @@
-import { integrityOf, type PublishedManifest } from '../releases/registry.ts'
+import { integrityOf, type PublishedManifest } from '../registry/registry.ts'
 
 export interface LockEntry {
   name: string

@@ -1,12 +1,12 @@
 // The second thread of a host install: it downloads, verifies and writes packages while the first resolves them.
 import { parentPort, workerData } from 'node:worker_threads'
 import { checkData } from 'ssri'
-import { messageOf, RegistryError } from '../errors.ts'
-import { bulkFetcher } from '../releases/bulk.ts'
-import { HOST_SCOPE } from '../releases/versions.ts'
+import { bulkFetcher } from '../registry/bulk.ts'
+import { unpack } from '../registry/unpack.ts'
+import { HOST_SCOPE } from '../registry/versions.ts'
+import { messageOf, RegistryError } from '../system/errors.ts'
 import { linkPackage } from './link.ts'
 import type { LockEntry } from './lock.ts'
-import { unpack } from './unpack.ts'
 
 /** Over half of all files, and Node never opens one. The host's own packages keep theirs, for plugins that read them. */
 const NEVER_LOADED = /\.(d\.[cm]?ts|[cm]?[jt]s\.map)$/

@@ -1,6 +1,6 @@
-import { VERSION } from '../project.ts'
 import type { Digest } from '../report/digest.ts'
-import { clip, oneLine } from '../report/text.ts'
+import { clip, oneLine } from '../system/text.ts'
+import { VERSION } from '../system/version.ts'
 import { type Recipient, SERVICES } from './recipients.ts'
 import type { Service } from './service.ts'
 

@@ -1,7 +1,7 @@
 // A digest as one chat message, in a service's own markup and within its size limit.
 import type { Digest, DigestEntry } from '../report/digest.ts'
 import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
-import { clip, oneLine, plural } from '../report/text.ts'
+import { clip, oneLine, plural } from '../system/text.ts'
 
 export interface Markup {
   bold(ours: string): string

@@ -1,7 +1,7 @@
 // Who is told. Addresses are secrets, so no message here ever quotes one.
 import { createHash } from 'node:crypto'
-import { InputError } from '../errors.ts'
 import type { Summary } from '../report/standing.ts'
+import { InputError } from '../system/errors.ts'
 import type { Address, Service } from './service.ts'
 import { dingtalk } from './services/dingtalk.ts'
 import { discord } from './services/discord.ts'

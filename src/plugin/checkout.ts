@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join, posix, relative, resolve, sep } from 'node:path'
-import { ancestorsOf } from '../ancestors.ts'
-import { InputError, messageOf } from '../errors.ts'
+import { InputError, messageOf } from '../system/errors.ts'
+import { ancestorsOf } from '../system/paths.ts'
 import { type Files, isSkippedFolder } from './files.ts'
 import { loadRepository, type Repository } from './repository.ts'
 

@@ -1,8 +1,9 @@
 import { posix } from 'node:path'
-import { InputError } from '../errors.ts'
+import { type Manifest, manifestFile } from '../registry/manifest.ts'
+import { InputError } from '../system/errors.ts'
+import { valueAt } from '../system/values.ts'
 import { type Files, isSkippedFolder, isWithin } from './files.ts'
 import { requirementsOf } from './gate.ts'
-import { type Manifest, manifestFile, valueAt } from './manifest.ts'
 import { type PluginSettings, readSettings, SETTINGS_FILE, type Settings } from './settings.ts'
 import { asPublished, type Package, type Packages, packageFolders, readPackages, type Workspace } from './workspace.ts'
 

@@ -1,12 +1,12 @@
 import { posix } from 'node:path'
 import * as v from 'valibot'
 import { isMap, isNode, isScalar } from 'yaml'
-import { InputError } from '../errors.ts'
-import { exactVersion } from '../releases/versions.ts'
-import { didYouMean } from '../suggest.ts'
-import { isRecord } from './manifest.ts'
+import { exactVersion } from '../registry/versions.ts'
+import { InputError } from '../system/errors.ts'
+import { didYouMean } from '../system/text.ts'
+import { isRecord } from '../system/values.ts'
+import { parseYaml, type YamlFile } from '../system/yaml.ts'
 import { DEFAULT_SETTINGS as DEFAULTS, SETTINGS_FILE } from './settings.ts'
-import { parseYaml, type YamlFile } from './yaml.ts'
 
 const text = v.pipe(v.string('must be text'), v.nonEmpty('must not be empty'))
 const flag = v.boolean('must be true or false')

@@ -1,4 +1,4 @@
-import { InputError } from '../errors.ts'
+import { InputError } from '../system/errors.ts'
 import type { Files } from './files.ts'
 import type { PluginSettings, Settings } from './settings-schema.ts'
 

@@ -1,10 +1,11 @@
 // The three ways to name a plugin: a folder, a tarball, or a package on the registry.
 import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { InputError } from '../errors.ts'
-import { isPackageName, type PublishedManifest, type Registry } from '../releases/registry.ts'
+import type { Manifest } from '../registry/manifest.ts'
+import { isPackageName, type PublishedManifest, type Registry } from '../registry/registry.ts'
+import { InputError } from '../system/errors.ts'
+import { valueAt } from '../system/values.ts'
 import { openCheckout } from './checkout.ts'
-import { type Manifest, valueAt } from './manifest.ts'
 import { isMeantForDsh, type Plugin } from './repository.ts'
 import type { PluginSettings } from './settings.ts'
 
@@ -31,7 +32,7 @@ export async function loadSubjects(typed: string, registry: Registry): Promise<S
     return plugins.map((plugin) => folderSubject(root, plugin))
   }
   if (!stats) return [await registrySubject(typed, registry)]
-  const { manifestInTarball } = await import('./tarball.ts')
+  const { manifestInTarball } = await import('../registry/tarball.ts')
   return [packedSubject(typed, await manifestInTarball(typed), { kind: 'tarball', file: resolve(typed) })]
 }
 

@@ -1,17 +1,9 @@
 import { posix } from 'node:path'
-import { InputError } from '../errors.ts'
-import { remembered } from '../remembered.ts'
+import { DEPENDENCY_FIELDS, type Manifest, manifestFile, parseManifest, specsOf } from '../registry/manifest.ts'
+import { InputError } from '../system/errors.ts'
+import { isRecord, remembered, valueAt } from '../system/values.ts'
 import type { Files } from './files.ts'
 import { admits } from './gate.ts'
-import {
-  DEPENDENCY_FIELDS,
-  isRecord,
-  type Manifest,
-  manifestFile,
-  parseManifest,
-  specsOf,
-  valueAt,
-} from './manifest.ts'
 
 /** One package.json of a repository. */
 export interface Package {
@@ -48,7 +40,7 @@ export function readPackages(files: Files): Packages {
     const [text, root] = await Promise.all([files.read(file), at(path)])
     const declared = root?.manifest.workspaces
     if (text === undefined && declared === undefined) return undefined
-    const config = text === undefined ? declared : (await import('./yaml.ts')).parseYaml(text, file).value
+    const config = text === undefined ? declared : (await import('../system/yaml.ts')).parseYaml(text, file).value
     const globs = [valueAt(config, 'packages'), valueAt(declared, 'packages'), declared].find(Array.isArray) ?? []
     const folders = await matchingFolders(files, path, globs.map(String))
     const members = await Promise.all([...new Set([path, ...folders])].map(at))

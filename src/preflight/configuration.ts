@@ -1,7 +1,8 @@
 // A user's configuration can hold real tokens and the paths of real data, so a smoke-load never gets it.
+
+import { readPatches } from '../plugin/patches.ts'
 import { finding } from '../report/findings.ts'
 import type { Result } from '../report/schema.ts'
-import { readPatches } from '../smoke/bundle.ts'
 import { type Profile, userPatchFiles } from './home.ts'
 import type { Installed } from './installed.ts'
 

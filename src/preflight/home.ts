@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { InputError, messageOf } from '../errors.ts'
-import { isRecord } from '../plugin/manifest.ts'
-import { didYouMean } from '../suggest.ts'
+import { InputError, messageOf } from '../system/errors.ts'
+import { didYouMean } from '../system/text.ts'
+import { isRecord } from '../system/values.ts'
 
 const USER_PATCH = 'cordis.patch.yml'
 

@@ -3,21 +3,13 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { ancestorsOf } from '../ancestors.ts'
-import { InputError } from '../errors.ts'
-import { type Manifest, valueAt } from '../plugin/manifest.ts'
-import { isPackageName } from '../releases/registry.ts'
-import { HOST_SCOPE, isLockstepName } from '../releases/versions.ts'
-import { remembered } from '../remembered.ts'
-import {
-  type BundlePlan,
-  bundlesOf,
-  installedManifest,
-  packageOf,
-  patchFilesOf,
-  planOf,
-  readPatches,
-} from '../smoke/bundle.ts'
+import { type BundlePlan, bundlesOf, packageOf, patchFilesOf, planOf, readPatches } from '../plugin/patches.ts'
+import { installedManifest, type Manifest } from '../registry/manifest.ts'
+import { isPackageName } from '../registry/registry.ts'
+import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
+import { InputError } from '../system/errors.ts'
+import { ancestorsOf } from '../system/paths.ts'
+import { remembered, valueAt } from '../system/values.ts'
 import { type Profile, userPatchFiles } from './home.ts'
 import { activeRows, type Layer, type Row } from './rows.ts'
 

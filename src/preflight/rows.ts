@@ -1,8 +1,8 @@
 // Composes patch layers into the rows that the host would load, by the host's own rules.
 import { existsSync, realpathSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { isRecord, valueAt } from '../plugin/manifest.ts'
-import { readPatches } from '../smoke/bundle.ts'
+import { readPatches } from '../plugin/patches.ts'
+import { isRecord, valueAt } from '../system/values.ts'
 
 const GROUPS = ['cordis:group', '@deepseek-ai/cordis-plugin-group']
 const INCLUDES = ['cordis:include', '@deepseek-ai/cordis-plugin-include']

@@ -1,8 +1,8 @@
 import { styleText } from 'node:util'
+import { renderResult } from '../render/terminal.ts'
 import type { Result } from '../report/schema.ts'
-import { renderResult } from '../report/terminal.ts'
-import { oneLine, plural } from '../report/text.ts'
 import { unmetSentence } from '../report/wording.ts'
+import { oneLine, plural } from '../system/text.ts'
 import type { PreflightReport, PreflightResult } from './preflight.ts'
 
 export function renderPreflight({ results, summary, warnings }: PreflightReport): string {

@@ -1,9 +1,6 @@
-import { evaluateGate } from '../plugin/gate.ts'
-import type { Manifest } from '../plugin/manifest.ts'
+import { clip, printable } from '../system/text.ts'
 import { CATALOG, type Explanation, type FindingCode } from './catalog.ts'
-import type { Finding, Gate, GateResult, StageName } from './schema.ts'
-import { clip, printable } from './text.ts'
-import { unmetSentence } from './wording.ts'
+import type { Finding, StageName } from './schema.ts'
 
 const SECRETS = [
   /(?<=[?&]token=|_auth(?:Token)?=|\bBearer )[\w.~+/=-]+/g,
@@ -35,20 +32,4 @@ export function finding(stage: StageName, code: FindingCode, message: string, lo
     ...(log?.trim() && { log: quoted(log, 3000) }),
     ...(actionable && { actionable }),
   }
-}
-
-export function gateFindings(gate: Gate, host: string): Finding[] {
-  if (gate.covered) return []
-  if (gate.invalid) return [finding('declarations', 'invalid-declarations', `In package.json, ${gate.invalid}.`)]
-  const uncovered = finding('declarations', 'not-covered', `dsh ${host} is not covered: ${unmetSentence(gate)}.`)
-  return [{ ...uncovered, fix: uncovered.fix?.replace('<version>', host) }]
-}
-
-export function gateResult(
-  plugin: { name: string; version: string; published: Manifest },
-  dsh: string,
-  path?: string,
-): GateResult {
-  const gate = evaluateGate(plugin.published, dsh)
-  return { plugin: plugin.name, version: plugin.version, dsh, path, gate, findings: gateFindings(gate, dsh) }
 }

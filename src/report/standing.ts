@@ -1,9 +1,10 @@
 // How the copy of a plugin that users can install stands on a host. Badges, pages, feeds and digests all say this.
-import { meanwhileCommand } from './meanwhile.ts'
+
+import { clip, oneLine } from '../system/text.ts'
 import type { Gate } from './schema.ts'
 import type { Evidence, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'
-import { clip, oneLine } from './text.ts'
 import { unmetSentence } from './wording.ts'
+import { meanwhileCommand } from './workarounds.ts'
 
 /** Worst first. `needs-bump` works, on a host that has no gate to disable it. */
 export const STANDINGS = ['broken', 'disabled', 'unpublished', 'needs-bump', 'untested', 'compatible'] as const

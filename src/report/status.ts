@@ -41,6 +41,3 @@ export interface RepositoryStatus {
   pullRequest?: { number: number; url: string; draft: boolean; hosts: string[] }
   issue?: { number: number; url: string }
 }
-
-/** Dist-tag to the host that it points at, for hosts that are wholly installable. */
-export type Channels = Record<string, string>

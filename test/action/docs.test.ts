@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
-import { table } from '../../src/report/markdown.ts'
+import { table } from '../../src/render/markdown.ts'
 
 type Entries = Record<string, { description: string; default?: string }>
 

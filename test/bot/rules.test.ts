@@ -6,7 +6,7 @@ import { Turnstile } from '../../bot/github/turnstile.ts'
 import { retryDelay } from '../../bot/jobs/job.ts'
 import { nextLook } from '../../bot/jobs/repository.ts'
 import { distTagPoller } from '../../bot/watch/dist-tags.ts'
-import { nextChannels } from '../../src/releases/channels.ts'
+import { nextChannels } from '../../src/registry/channels.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 
 afterEach(() => vi.unstubAllEnvs())

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { type BumpRequest, planBump } from '../../src/bump/plan.ts'
 import { loadRepository } from '../../src/plugin/repository.ts'
-import { openRegistry } from '../../src/releases/registry.ts'
+import { openRegistry } from '../../src/registry/registry.ts'
 import { type RegistryStandIn, startRegistry } from '../stand-ins/registry.ts'
 import { memoryFiles } from '../support/memory-files.ts'
 

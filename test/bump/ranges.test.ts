@@ -1,9 +1,8 @@
 import fc from 'fast-check'
 import semver from 'semver'
 import { describe, expect, test } from 'vitest'
-import { isBelowFloor, startsAbove } from '../../src/bump/floor.ts'
 import { bumpRange, movePin } from '../../src/bump/ranges.ts'
-import { admits } from '../../src/plugin/gate.ts'
+import { admits, isBelowFloor, startsAbove } from '../../src/plugin/gate.ts'
 
 describe('the author’s style', () => {
   test.each([

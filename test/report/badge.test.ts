@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { badgeFiles, badgeOf } from '../../src/report/badge.ts'
+import { badgeFiles, badgeOf } from '../../src/render/badge.ts'
 import { digestOf } from '../../src/report/digest.ts'
 import { summarize } from '../../src/report/standing.ts'
 import {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { code, fence, prose, renderResults, table } from '../../src/render/markdown.ts'
 import { finding } from '../../src/report/findings.ts'
-import { code, fence, prose, renderResults, table } from '../../src/report/markdown.ts'
 import type { Result } from '../../src/report/schema.ts'
 
 const broken = (plugin: string): Result => ({

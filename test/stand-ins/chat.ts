@@ -1,7 +1,7 @@
 // A loopback address for notices, which keeps what it is sent.
 import { createServer, type IncomingHttpHeaders } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { listenOnLoopback } from '../../src/host/loopback.ts'
+import { listenOnLoopback } from '../../src/system/loopback.ts'
 
 export interface Answer {
   status?: number

@@ -4,12 +4,12 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { Parser } from 'tar'
-import { cachePath } from '../../src/cache.ts'
-import { packFiles } from '../../src/plugin/tarball.ts'
-import { loadNpmConfig } from '../../src/releases/npm-config.ts'
-import { openRegistry, type Packument, type PublishedManifest } from '../../src/releases/registry.ts'
-import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/releases/versions.ts'
-import { readRelease } from '../../src/releases/whole.ts'
+import { loadNpmConfig } from '../../src/registry/npm-config.ts'
+import { openRegistry, type Packument, type PublishedManifest } from '../../src/registry/registry.ts'
+import { readRelease } from '../../src/registry/release.ts'
+import { packFiles } from '../../src/registry/tarball.ts'
+import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/registry/versions.ts'
+import { cachePath } from '../../src/system/cache.ts'
 
 export type PackageFiles = Record<string, string | Buffer>
 export type RegistryStandIn = Awaited<ReturnType<typeof startRegistry>>

@@ -2,7 +2,7 @@ import { createServer } from 'node:http'
 import type { Database } from '../../bot/store/database.ts'
 import { openStatuses } from '../../bot/store/statuses.ts'
 import { publicRoutes } from '../../bot/web/routes.ts'
-import { listenOnLoopback } from '../../src/host/loopback.ts'
+import { listenOnLoopback } from '../../src/system/loopback.ts'
 
 export type Site = Awaited<ReturnType<typeof startSite>>
 

@@ -1,7 +1,7 @@
 // Installs the two programs that the tests need and npm cannot bring.
 import { execFileSync } from 'node:child_process'
 import which from 'which'
-import { findBrowser } from '../../src/smoke/browser/find.ts'
+import { findBrowser } from '../../src/check/browser/find.ts'
 import { findPostgres } from './postgres.ts'
 
 export function installMissingPrograms() {

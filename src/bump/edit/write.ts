@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { isAbsolute, join, relative } from 'node:path'
-import { InputError, messageOf } from '../../errors.ts'
+import { InputError, messageOf } from '../../system/errors.ts'
 import type { FileChange } from '../model.ts'
 
 /** Makes every change or none. Each new text is written beside its file first, so that only renames remain to fail. */

@@ -1,7 +1,7 @@
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, parse, type Scalar, visit } from 'yaml'
-import { InputError } from '../../errors.ts'
-import { parseYaml } from '../../plugin/yaml.ts'
-import { remembered } from '../../remembered.ts'
+import { InputError } from '../../system/errors.ts'
+import { remembered } from '../../system/values.ts'
+import { parseYaml } from '../../system/yaml.ts'
 import type { KeyPath } from '../model.ts'
 import { applySplices, newlineOf, type Splice, type ValuePatch } from './splice.ts'
 

@@ -1,6 +1,6 @@
 import type { Files } from '../../plugin/files.ts'
-import type { Registry } from '../../releases/registry.ts'
-import { HOST_SCOPE } from '../../releases/versions.ts'
+import type { Registry } from '../../registry/registry.ts'
+import { HOST_SCOPE } from '../../registry/versions.ts'
 import { newlineOf } from '../edit/splice.ts'
 import type { BumpPlan } from '../model.ts'
 

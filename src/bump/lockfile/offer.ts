@@ -1,7 +1,7 @@
 // Which versions the package manager gets to see. It takes the newest that fits, so this is how it is held to one host.
 import gt from 'semver/functions/gt.js'
-import type { Packument } from '../../releases/registry.ts'
-import { exactVersion, HOST_SCOPE, isLockstepName, sortVersions } from '../../releases/versions.ts'
+import type { Packument } from '../../registry/registry.ts'
+import { exactVersion, HOST_SCOPE, isLockstepName, sortVersions } from '../../registry/versions.ts'
 import { HostPackages, isCompanionName } from '../host-packages.ts'
 import type { LockedVersions, LockJob } from './job.ts'
 

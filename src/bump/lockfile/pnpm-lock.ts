@@ -1,5 +1,5 @@
 import { parse } from 'yaml'
-import { valueAt } from '../../plugin/manifest.ts'
+import { valueAt } from '../../system/values.ts'
 import { type LockedVersions, LockfileError, lockedVersions } from './job.ts'
 
 export const GROUPS = ['dependencies', 'devDependencies', 'optionalDependencies'] as const

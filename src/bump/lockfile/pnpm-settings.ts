@@ -1,8 +1,9 @@
 // A repository's pnpm settings, and the part of them that pnpm is given.
 import { posix } from 'node:path'
-import { type PackageManagerName, pnpmForMajor } from '../../host/tools.ts'
 import type { Files } from '../../plugin/files.ts'
-import { isRecord, type Manifest, specsOf, valueAt } from '../../plugin/manifest.ts'
+import { type Manifest, specsOf } from '../../registry/manifest.ts'
+import { type PackageManagerName, pnpmForMajor } from '../../registry/package-managers.ts'
+import { isRecord, valueAt } from '../../system/values.ts'
 import { readNpmrc } from '../project/npmrc.ts'
 import { readPnpmSettings } from '../project/projects.ts'
 import { LockfileError } from './job.ts'

@@ -1,5 +1,5 @@
 // pnpm keeps whatever still fits, so it is handed a lockfile without the packages that should move.
-import { isLockstepName } from '../../releases/versions.ts'
+import { isLockstepName } from '../../registry/versions.ts'
 import { movePin } from '../ranges.ts'
 import type { Offer } from './offer.ts'
 import { entriesOf, GROUPS, keyOf, type PnpmLock, parseKey } from './pnpm-lock.ts'

@@ -1,9 +1,10 @@
 // The part of a repository that a package manager may see: manifests, cut down to what resolving needs.
 import { posix } from 'node:path'
 import type { Files } from '../../plugin/files.ts'
-import { DEPENDENCY_FIELDS, isRecord, type Manifest } from '../../plugin/manifest.ts'
 import { readPackages } from '../../plugin/workspace.ts'
-import { isPackageName } from '../../releases/registry.ts'
+import { DEPENDENCY_FIELDS, type Manifest } from '../../registry/manifest.ts'
+import { isPackageName } from '../../registry/registry.ts'
+import { isRecord } from '../../system/values.ts'
 import { LockfileError } from './job.ts'
 
 const RESOLVED_FIELDS = ['name', 'version', ...DEPENDENCY_FIELDS, 'peerDependenciesMeta', 'dependenciesMeta']

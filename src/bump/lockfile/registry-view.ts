@@ -2,8 +2,8 @@
 // every other address. It also keeps our registry's credentials out of the package manager's hands.
 
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import { listenOnLoopback } from '../../host/loopback.ts'
-import type { Packument, Registry } from '../../releases/registry.ts'
+import type { Packument, Registry } from '../../registry/registry.ts'
+import { listenOnLoopback } from '../../system/loopback.ts'
 
 export interface RegistryView extends Disposable {
   /** Ends in a slash. */

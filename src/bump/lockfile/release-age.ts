@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
-import { valueAt } from '../../plugin/manifest.ts'
-import { HOST_SCOPE } from '../../releases/versions.ts'
+import { HOST_SCOPE } from '../../registry/versions.ts'
+import { valueAt } from '../../system/values.ts'
 import { appendToYamlList, editYaml } from '../edit/yaml.ts'
 import type { Edit } from '../model.ts'
 import { readPnpmSettings, WORKSPACE_FILE } from '../project/projects.ts'

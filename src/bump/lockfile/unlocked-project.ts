@@ -1,7 +1,8 @@
 // Without a new lockfile there is no list of what will be installed, so the release-age exclusions are worked out here.
-import { specsOf } from '../../plugin/manifest.ts'
-import { HOST_SCOPE, isLockstepName } from '../../releases/versions.ts'
-import { floorOf } from '../floor.ts'
+
+import { floorOf } from '../../plugin/gate.ts'
+import { specsOf } from '../../registry/manifest.ts'
+import { HOST_SCOPE, isLockstepName } from '../../registry/versions.ts'
 import type { Relock } from '../model.ts'
 import { type Locked, type LockJob, lockedVersions } from './job.ts'
 import { excludeFromReleaseAge, maturityDate } from './release-age.ts'

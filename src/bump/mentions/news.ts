@@ -1,6 +1,6 @@
 import { isWithin } from '../../plugin/files.ts'
 import { evaluateGate } from '../../plugin/gate.ts'
-import { isLockstepName, sortVersions } from '../../releases/versions.ts'
+import { isLockstepName, sortVersions } from '../../registry/versions.ts'
 import type { Edit } from '../model.ts'
 import type { PluginAfter } from '../plan-project.ts'
 import { type Context, sharedAim } from '../rules/decisions.ts'

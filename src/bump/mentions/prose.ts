@@ -1,7 +1,7 @@
 import gt from 'semver/functions/gt.js'
-import { exactVersion, sortVersions } from '../../releases/versions.ts'
+import { namesHostRelease } from '../../plugin/gate.ts'
+import { exactVersion, sortVersions } from '../../registry/versions.ts'
 import { applySplices, type Splice } from '../edit/splice.ts'
-import { namesHostRelease } from '../floor.ts'
 import { type News, type Updated, WHY } from './news.ts'
 
 /** How far a word may be from a version and still be about it. */

@@ -1,10 +1,10 @@
 // Finds every place where a project names the host, or one of its packages.
 
 import { posix } from 'node:path'
-import { isRecord, manifestFile, specsOf, valueAt } from '../../plugin/manifest.ts'
 import type { Plugin } from '../../plugin/repository.ts'
-import { HOST_PACKAGE, isLockstepName } from '../../releases/versions.ts'
-import { remembered } from '../../remembered.ts'
+import { manifestFile, specsOf } from '../../registry/manifest.ts'
+import { HOST_PACKAGE, isLockstepName } from '../../registry/versions.ts'
+import { isRecord, remembered, valueAt } from '../../system/values.ts'
 import { isCompanionName } from '../host-packages.ts'
 import type { KeyPath, Place } from '../model.ts'
 import { type Member, type Project, WORKSPACE_FILE } from './projects.ts'

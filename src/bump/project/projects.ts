@@ -1,9 +1,10 @@
 // A project is what one `install` covers: a workspace, or a plugin that stands alone.
 import { posix } from 'node:path'
 import type { Files } from '../../plugin/files.ts'
-import { DEPENDENCY_FIELDS, type Manifest, specsOf, valueAt } from '../../plugin/manifest.ts'
 import { isSampleFolder, type Plugin, type Repository } from '../../plugin/repository.ts'
 import type { Package } from '../../plugin/workspace.ts'
+import { DEPENDENCY_FIELDS, type Manifest, specsOf } from '../../registry/manifest.ts'
+import { valueAt } from '../../system/values.ts'
 
 export const WORKSPACE_FILE = 'pnpm-workspace.yaml'
 
@@ -39,7 +40,7 @@ export function findProjects({ files, plugins }: Repository): Promise<Project[]>
 export async function readPnpmSettings(files: Files, root: string): Promise<unknown> {
   const file = posix.join(root, WORKSPACE_FILE)
   const text = await files.read(file)
-  return text === undefined ? undefined : (await import('../../plugin/yaml.ts')).parseYaml(text, file).value
+  return text === undefined ? undefined : (await import('../../system/yaml.ts')).parseYaml(text, file).value
 }
 
 /** The plugins, the root, and the libraries beside them. Samples and plugins that were not chosen are left out. */

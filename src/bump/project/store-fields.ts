@@ -1,7 +1,8 @@
 // Plugin stores read their own fields of package.json. The gate ignores them, but users choose by them.
 import gt from 'semver/functions/gt.js'
-import { isRecord, type Manifest } from '../../plugin/manifest.ts'
-import { exactVersion } from '../../releases/versions.ts'
+import type { Manifest } from '../../registry/manifest.ts'
+import { exactVersion } from '../../registry/versions.ts'
+import { isRecord } from '../../system/values.ts'
 import type { FilePatch } from '../edit/changes.ts'
 import type { KeyPath, Place } from '../model.ts'
 

@@ -1,7 +1,6 @@
 // Claims are what a plugin tells its users: peers, `engines.dsh` and the stores' ranges. They move together.
-import { admits } from '../../plugin/gate.ts'
-import { isLockstepName, sortVersions } from '../../releases/versions.ts'
-import { startsAbove } from '../floor.ts'
+import { admits, startsAbove } from '../../plugin/gate.ts'
+import { isLockstepName, sortVersions } from '../../registry/versions.ts'
 import { isCompanionName } from '../host-packages.ts'
 import { leftAt } from '../model.ts'
 import { type Declaration, hasRole, usersOf } from '../project/declarations.ts'

@@ -1,7 +1,8 @@
 // What the rules for claims, pins and mentions share: what they are given, and what they hand back.
+
+import { isRange } from '../../plugin/gate.ts'
 import type { Plugin } from '../../plugin/repository.ts'
-import { sortVersions } from '../../releases/versions.ts'
-import { isRange } from '../floor.ts'
+import { sortVersions } from '../../registry/versions.ts'
 import type { HostPackages } from '../host-packages.ts'
 import { type Left, leftAt, type Strategy } from '../model.ts'
 import { type Declaration, usersOf } from '../project/declarations.ts'

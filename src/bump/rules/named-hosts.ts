@@ -1,5 +1,5 @@
-import { isLockstepName, sortVersions, versionsNamedBy } from '../../releases/versions.ts'
-import { namesHostRelease } from '../floor.ts'
+import { namesHostRelease } from '../../plugin/gate.ts'
+import { isLockstepName, sortVersions, versionsNamedBy } from '../../registry/versions.ts'
 import { hasRole } from '../project/declarations.ts'
 import type { Member } from '../project/projects.ts'
 import { isMarkedGood, listedHosts, storeFields } from '../project/store-fields.ts'

@@ -1,5 +1,5 @@
-import { valueAt } from '../../plugin/manifest.ts'
-import { isLockstepName } from '../../releases/versions.ts'
+import { isLockstepName } from '../../registry/versions.ts'
+import { valueAt } from '../../system/values.ts'
 import type { Relock } from '../model.ts'
 import type { Context, Move } from './decisions.ts'
 import type { Due } from './pins.ts'

@@ -1,8 +1,8 @@
+import { check } from '../../check/check.ts'
 import { loadSubjects } from '../../plugin/subjects.ts'
-import { loadNpmConfig } from '../../releases/npm-config.ts'
-import { openRegistry } from '../../releases/registry.ts'
-import { renderResult } from '../../report/terminal.ts'
-import { check } from '../../smoke/check.ts'
+import { loadNpmConfig } from '../../registry/npm-config.ts'
+import { openRegistry } from '../../registry/registry.ts'
+import { renderResult } from '../../render/terminal.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
 

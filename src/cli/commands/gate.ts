@@ -1,9 +1,9 @@
+import { gateResult } from '../../plugin/gate.ts'
+import { resolveHosts } from '../../plugin/hosts.ts'
 import { loadSubjects, pathOf } from '../../plugin/subjects.ts'
-import { resolveHosts } from '../../releases/hosts.ts'
-import { loadNpmConfig } from '../../releases/npm-config.ts'
-import { openRegistry } from '../../releases/registry.ts'
-import { gateResult } from '../../report/findings.ts'
-import { renderGateResult } from '../../report/terminal.ts'
+import { loadNpmConfig } from '../../registry/npm-config.ts'
+import { openRegistry } from '../../registry/registry.ts'
+import { renderGateResult } from '../../render/terminal.ts'
 import { EXIT } from '../exit-codes.ts'
 
 export async function run(plugin: string, options: { dsh: string[]; json?: boolean }): Promise<number> {

@@ -1,8 +1,8 @@
 import { dshHome, findProfiles } from '../../preflight/home.ts'
 import { preflight } from '../../preflight/preflight.ts'
 import { renderPreflight } from '../../preflight/terminal.ts'
-import { loadNpmConfig } from '../../releases/npm-config.ts'
-import { openRegistry } from '../../releases/registry.ts'
+import { loadNpmConfig } from '../../registry/npm-config.ts'
+import { openRegistry } from '../../registry/registry.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../system/errors.ts'
 
 /** The part of Octokit that we use. Probot's client and @actions/github's both fit. */
 export interface GitHub {

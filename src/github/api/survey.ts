@@ -1,5 +1,5 @@
 // One read that shows the repository, its default branch, and our branches and pull requests.
-import { versionsIn } from '../../releases/versions.ts'
+import { versionsIn } from '../../registry/versions.ts'
 import type { Home, Revision } from '../repository/state.ts'
 import { BUMP_BRANCH, isBumpBranch, requestSchema } from '../runs/request.ts'
 import type { RepositoryApi } from './client.ts'

@@ -1,8 +1,8 @@
 // A git tree on GitHub, read as the core reads a checkout, and written in one request.
 import { createHash } from 'node:crypto'
-import { InputError } from '../../errors.ts'
 import { type Files, isWithin } from '../../plugin/files.ts'
-import { remembered } from '../../remembered.ts'
+import { InputError } from '../../system/errors.ts'
+import { remembered } from '../../system/values.ts'
 import type { RepositoryApi } from './client.ts'
 
 const PLAIN_FILE = '100644'

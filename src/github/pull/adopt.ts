@@ -1,5 +1,5 @@
-import type { Manifest } from '../../plugin/manifest.ts'
-import { exactVersion } from '../../releases/versions.ts'
+import type { Manifest } from '../../registry/manifest.ts'
+import { exactVersion } from '../../registry/versions.ts'
 import { markerIn } from '../api/markers.ts'
 import type { Branch } from '../api/survey.ts'
 import { treeFiles } from '../api/tree-files.ts'

@@ -1,6 +1,6 @@
 // What the pull request should claim, and what to do about it. Nothing here reads or writes.
 import { evaluateGate } from '../../plugin/gate.ts'
-import { sortVersions } from '../../releases/versions.ts'
+import { sortVersions } from '../../registry/versions.ts'
 import type { Result } from '../../report/schema.ts'
 import type { Branch } from '../api/survey.ts'
 import { hostsOf, pullWants, type Situation, uncoveredPairs } from '../repository/situation.ts'

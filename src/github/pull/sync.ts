@@ -1,5 +1,5 @@
 // Makes the branch and the pull request match the decision. A crash between any two writes is mended by the next pass.
-import { messageOf } from '../../errors.ts'
+import { messageOf } from '../../system/errors.ts'
 import { ignoring, isRefusal } from '../api/client.ts'
 import { withSection } from '../api/markers.ts'
 import type { OpenPull, Survey } from '../api/survey.ts'

@@ -1,7 +1,7 @@
 // What our pull request says.
 import type { BumpPlan } from '../../bump/model.ts'
-import { code, prose, renderResults, table } from '../../report/markdown.ts'
-import { clip } from '../../report/text.ts'
+import { code, prose, renderResults, table } from '../../render/markdown.ts'
+import { clip } from '../../system/text.ts'
 import { withSection } from '../api/markers.ts'
 import { hostsOf, pullWants, type Situation } from '../repository/situation.ts'
 import type { KnownPull, Pair } from '../repository/state.ts'

@@ -1,11 +1,13 @@
 // What we keep of the default branch and of npm's copies, so that an unchanged repository needs no read.
-import { InputError } from '../../errors.ts'
+
 import type { Files } from '../../plugin/files.ts'
-import { isRecord, type Manifest, valueAt } from '../../plugin/manifest.ts'
 import { loadRepository, type Plugin } from '../../plugin/repository.ts'
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../plugin/settings.ts'
-import { parseYaml } from '../../plugin/yaml.ts'
-import type { Registry } from '../../releases/registry.ts'
+import type { Manifest } from '../../registry/manifest.ts'
+import type { Registry } from '../../registry/registry.ts'
+import { InputError } from '../../system/errors.ts'
+import { isRecord, valueAt } from '../../system/values.ts'
+import { parseYaml } from '../../system/yaml.ts'
 import type { Contents, KnownPlugin, Workflow } from './state.ts'
 
 export async function readContents(open: Promise<Files>, tree: string, before?: Contents): Promise<Contents> {

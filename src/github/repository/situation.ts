@@ -1,7 +1,6 @@
 // All that a decision about one repository may look at, and the smoke-loads that it calls for.
-import { isBelowFloor } from '../../bump/floor.ts'
-import { evaluateGate } from '../../plugin/gate.ts'
-import { sortVersions } from '../../releases/versions.ts'
+import { evaluateGate, isBelowFloor } from '../../plugin/gate.ts'
+import { sortVersions } from '../../registry/versions.ts'
 import { type Ledger, pairKey, type Want } from '../runs/ledger.ts'
 import type { Contents, Home, KnownPlugin, KnownPull, Pair, Workflow } from './state.ts'
 

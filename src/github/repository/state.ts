@@ -1,9 +1,10 @@
 // What reconcile remembers of one repository. It is plain JSON, and all of it can be rebuilt from GitHub.
-import { InputError } from '../../errors.ts'
+
 import { evaluateGate } from '../../plugin/gate.ts'
-import type { Manifest } from '../../plugin/manifest.ts'
-import { VERSION } from '../../project.ts'
+import type { Manifest } from '../../registry/manifest.ts'
 import type { Result } from '../../report/schema.ts'
+import { InputError } from '../../system/errors.ts'
+import { VERSION } from '../../system/version.ts'
 
 /** Where a plugin's code comes from: the default branch, our pull request, or the registry. */
 export type Copy = 'default' | 'pull' | 'npm'

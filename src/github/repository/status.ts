@@ -1,6 +1,5 @@
-import { isBelowFloor } from '../../bump/floor.ts'
-import { evaluateGate } from '../../plugin/gate.ts'
-import type { Manifest } from '../../plugin/manifest.ts'
+import { evaluateGate, isBelowFloor } from '../../plugin/gate.ts'
+import type { Manifest } from '../../registry/manifest.ts'
 import type { Evidence, HostStatus, RepositoryStatus } from '../../report/status.ts'
 import { pairKey, type Want } from '../runs/ledger.ts'
 import { hostsOf, type Situation, testedHosts } from './situation.ts'

@@ -1,5 +1,5 @@
 // Takes finished runs into the ledger, each result only for what its run can speak for.
-import { writtenHosts } from '../../releases/hosts.ts'
+import { writtenHosts } from '../../plugin/hosts.ts'
 import { type Result, WORST_FIRST } from '../../report/schema.ts'
 import { hostsOf, pullWants, type Situation, testedHosts } from '../repository/situation.ts'
 import type { KnownPlugin } from '../repository/state.ts'

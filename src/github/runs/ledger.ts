@@ -1,6 +1,7 @@
 // Which smoke-loads were asked for, what they answered, and when each is due again.
-import { remembered } from '../../remembered.ts'
+
 import type { Result } from '../../report/schema.ts'
+import { remembered } from '../../system/values.ts'
 import type { Answer, Copy, Pair, Trial } from '../repository/state.ts'
 
 export const MINUTE = 60_000

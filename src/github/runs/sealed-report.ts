@@ -1,7 +1,7 @@
 // A report on its way from the Action to reconcile: compressed, in numbered chunks that share a digest.
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
 import { type Finding, type Report, type Result, reportSchema } from '../../report/schema.ts'
-import { clip } from '../../report/text.ts'
+import { clip } from '../../system/text.ts'
 import { hashOf, parseJson } from '../api/markers.ts'
 
 /** GitHub keeps ten notices of a step, and 4,096 characters of each. */

@@ -1,0 +1,72 @@
+// The checker's side of one visit to the host's page.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { within } from '../../system/deadline.ts'
+import type { Foreign } from '../probe/cordis.ts'
+import type { Browser } from './chrome.ts'
+import type { Tour } from './page-tour.ts'
+
+const STEP_LIMIT_MS = 30_000
+const MAX_MESSAGES = 100
+
+export interface Visit extends Disposable {
+  open(url: string): Promise<void>
+  tour<Step extends keyof Tour>(step: Step, ...args: Parameters<Tour[Step]>): ReturnType<Tour[Step]>
+  /** What the page wrote with `console.error`. */
+  logged: string[]
+  /** Its uncaught errors and rejections, with their stacks. */
+  thrown: string[]
+  /** Answers with the file, or with nothing when the page is past drawing. */
+  screenshot(file: string): Promise<string | undefined>
+}
+
+export async function prepareVisit(browser: Browser): Promise<Visit> {
+  const page = await browser.newPage()
+  const [logged, thrown] = [[] as string[], [] as string[]]
+  const textOf = (remote: Foreign): string => String(remote?.description ?? remote?.value ?? '').slice(0, 4000)
+  page.on('Runtime.consoleAPICalled', ({ type, args }) => {
+    const text = type === 'error' ? args.map(textOf).join(' ') : ''
+    // A chatty page must not crowd out the one line that tells of a crash.
+    if (text && logged.length < (text.startsWith('slot entry crashed') ? 2 : 1) * MAX_MESSAGES) logged.push(text)
+  })
+  page.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {
+    if (thrown.length < MAX_MESSAGES) thrown.push(textOf(exception) || text)
+  })
+  page.on('Page.javascriptDialogOpening', () =>
+    page.send('Page.handleJavaScriptDialog', { accept: false }).catch(() => {}),
+  )
+  const source = readFileSync(new URL('page-tour.js', import.meta.url), 'utf8')
+  await Promise.all([
+    page.send('Runtime.enable'),
+    page.send('Page.enable'),
+    page.send('Page.addScriptToEvaluateOnNewDocument', { source }),
+  ])
+
+  async function tour(step: string, ...args: unknown[]): Promise<unknown> {
+    const expression = `dshLockstepTour.${step}(...${JSON.stringify(args)})`
+    const evaluated = page.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })
+    const { result, exceptionDetails } = await within(STEP_LIMIT_MS, evaluated)
+    if (exceptionDetails) throw new Error(textOf(exceptionDetails.exception))
+    return result.value
+  }
+
+  return {
+    logged,
+    thrown,
+    tour: tour as Visit['tour'],
+    async open(url) {
+      const { errorText } = await within(STEP_LIMIT_MS, page.send('Page.navigate', { url }))
+      if (errorText) throw new Error(`The page did not load: ${errorText}`)
+    },
+    async screenshot(file) {
+      const shot = await within(5000, page.send('Page.captureScreenshot', { optimizeForSpeed: true })).catch(
+        () => undefined,
+      )
+      if (!shot) return undefined
+      mkdirSync(dirname(file), { recursive: true })
+      writeFileSync(file, shot.data, 'base64')
+      return file
+    },
+    [Symbol.dispose]: page[Symbol.dispose],
+  }
+}

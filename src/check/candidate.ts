@@ -1,0 +1,49 @@
+// A subject made ready for any host: packed, with its companions and its settings.
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { readPatches } from '../plugin/patches.ts'
+import { SETTINGS_FILE } from '../plugin/settings.ts'
+import { loadSubjects, registrySubject, type Subject } from '../plugin/subjects.ts'
+import { InputError } from '../system/errors.ts'
+import { type Packed, type Packer, pack } from './pack/pack.ts'
+import type { Trial } from './trial.ts'
+
+export type Candidate = Pick<Trial, 'companions' | 'profile' | 'patch' | 'env' | 'calls'> & { plugin: Packed }
+
+export async function prepareCandidate(subject: Subject, packer: Packer): Promise<Candidate> {
+  const { profile = 'web', env = {}, calls = [], with: names = [] } = subject.settings
+  const patch = findPatch(subject)
+  if (patch) readPatches(patch)
+  const companions = await Promise.all(names.map((name) => findCompanion(name, subject, packer)))
+  const [plugin, ...packed] = await Promise.all([subject, ...companions.flat()].map((one) => pack(one, packer)))
+  // The command line reserves `desktop`, which is the web app under Electron.
+  return {
+    plugin: plugin as Packed,
+    companions: packed,
+    profile: profile === 'desktop' ? 'web' : profile,
+    patch,
+    env,
+    calls,
+  }
+}
+
+/** From the plugin's folder, or failing that from the repository's root. */
+function findPatch({ settings: { patch }, settingsFolder, source }: Subject): string | undefined {
+  if (!patch) return undefined
+  const bases = [settingsFolder, ...(source.kind === 'folder' ? [source.root] : [])]
+  const found = bases.map((base) => resolve(base, patch)).find(existsSync)
+  if (!found) throw new InputError(`${SETTINGS_FILE}: the patch "${patch}" is not in ${settingsFolder}.`)
+  return found
+}
+
+/** A companion is a workspace member's name, a path from the plugin's folder, or a package on the registry. */
+async function findCompanion(
+  name: string,
+  { source, settingsFolder }: Subject,
+  { registry }: Packer,
+): Promise<Subject[]> {
+  if (name.startsWith('.')) return loadSubjects(resolve(settingsFolder, name), registry)
+  const member =
+    source.kind === 'folder' && source.plugin.workspace?.members.find(({ manifest }) => manifest.name === name)
+  return member ? loadSubjects(join(source.root, member.path), registry) : [await registrySubject(name, registry)]
+}

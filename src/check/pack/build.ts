@@ -1,0 +1,148 @@
+// Builds a plugin whose files are missing. It works in a copy, so the author's checkout is never changed.
+
+import { cpSync, existsSync } from 'node:fs'
+import { basename, dirname, join, resolve } from 'node:path'
+import pLimit from 'p-limit'
+import { pathNode } from '../../host/node.ts'
+import type { Plugin } from '../../plugin/repository.ts'
+import { type Package, siblingsOf } from '../../plugin/workspace.ts'
+import { DEPENDENCY_FIELDS, installedManifest, specsOf } from '../../registry/manifest.ts'
+import { pnpmSettings, registryAccess } from '../../registry/package-managers.ts'
+import type { Registry } from '../../registry/registry.ts'
+import type { FindingCode } from '../../report/catalog.ts'
+import { scratchFolder } from '../../system/cleanup.ts'
+import { scrubbedEnvironment } from '../../system/environment.ts'
+import { type Finished, runChild } from '../../system/process.ts'
+import { remembered, valueAt } from '../../system/values.ts'
+import { fromFirstError, isRegistryTrouble } from '../diagnose.ts'
+import { missingEntryPoints } from './entry-points.ts'
+import { managerOf } from './manager.ts'
+import { asPacked } from './pack.ts'
+
+const LIMIT_MS = 15 * 60_000
+/** In the order in which they are tried, until the files exist. */
+const BUILD_SCRIPTS = ['build', 'prepack', 'prepare', 'prepublishOnly']
+const NO_SUCH_PROGRAM = /: (command )?not found|is not recognized as an internal/
+
+export class BuildFailure extends Error {
+  readonly code: FindingCode
+  readonly log: string
+  constructor(code: FindingCode, command: string, { output, timedOut }: Finished) {
+    const { line, log } = fromFirstError(output)
+    super(`\`${command}\` failed: ${timedOut ? 'it ran out of time' : line}`)
+    this.code = isRegistryTrouble(output)
+      ? 'registry-error'
+      : timedOut || NO_SUCH_PROGRAM.test(output)
+        ? 'cannot-build'
+        : code
+    this.log = log
+  }
+}
+
+export interface Builder extends Disposable {
+  /** The root to pack from: the checkout itself when nothing needs building. Throws BuildFailure. */
+  rootWithBuilt(root: string, plugin: Plugin, siblings: Package[]): Promise<string>
+}
+
+interface Copy {
+  root: string
+  manager: string
+  run(command: string, path: string): Promise<void>
+}
+
+/** No code of the repository's runs before `cleared` resolves. */
+export function createBuilder(
+  registry: Registry,
+  cleared: Promise<unknown>,
+  onProgress: (message: string) => void,
+): Builder {
+  const scratches = new DisposableStack()
+  const copies = new Map<string, Promise<Copy>>()
+  const oneAtATime = pLimit(1)
+
+  async function installedCopy(original: string, project: string): Promise<Copy> {
+    const scratch = scratches.use(scratchFolder()).path
+    const [root, home] = [join(scratch, basename(original)), join(scratch, '.home')]
+    cpSync(original, root, {
+      recursive: true,
+      verbatimSymlinks: true,
+      filter: (path) => basename(path) !== 'node_modules',
+    })
+    const { name, installs, bins, isSubstitute } = await managerOf(join(root, project), registry)
+    const settings = pnpmSettings({
+      manage_package_manager_versions: false,
+      package_manager_strict: false,
+      pm_on_fail: 'ignore',
+      verify_deps_before_run: false,
+      audit: false,
+    })
+    const env = {
+      ...scrubbedEnvironment(home, [...bins, dirname(pathNode().path)]),
+      ...settings,
+      CI: 'true',
+      YARN_ENABLE_IMMUTABLE_INSTALLS: 'false',
+    }
+    const shell = (command: string, path: string, extra = {}): Promise<Finished> =>
+      runChild({ command, args: [], shell: true, cwd: join(root, path), env: { ...env, ...extra } }, LIMIT_MS)
+
+    using access = registryAccess(home, registry.config)
+    for (const [index, command] of installs.entries()) {
+      onProgress(`Running ${command}`)
+      const finished = await shell(command, project, access.env)
+      if (finished.code === 0) break
+      if (index === installs.length - 1) throw new BuildFailure('cannot-build', command, finished)
+    }
+    // A build that fails in conditions unlike the author's says nothing about the plugin.
+    const isFaithful = (path: string): boolean => !isSubstitute && !hasDanglingLinks(join(root, path))
+    const outcomes = new Map<string, Promise<Finished>>()
+    async function run(command: string, path: string): Promise<void> {
+      const finished = await remembered(outcomes, path + command, () => {
+        onProgress(`Running ${command} in ${path}`)
+        return shell(command, path, access.env)
+      })
+      if (finished.code !== 0)
+        throw new BuildFailure(isFaithful(path) ? 'build-failed' : 'cannot-build', command, finished)
+    }
+    return { root, manager: name, run }
+  }
+
+  return {
+    async rootWithBuilt(original, plugin, siblings) {
+      const { workspace, settings } = plugin
+      const isUnbuilt = (root: string, one: Package): boolean => {
+        const packed = asPacked(root, one, workspace)
+        return !existsSync(packed.folder) || missingEntryPoints(packed).length > 0
+      }
+      const scriptsOf = (one: Package): string[] =>
+        BUILD_SCRIPTS.filter((script) => valueAt(one.manifest.scripts, script))
+      const top = workspace?.members.find(({ path }) => path === workspace.path)
+      const builders = (one: Package): Package[] => [one, ...(top && scriptsOf(one).length === 0 ? [top] : [])]
+      const canBuild = (one: Package): boolean =>
+        isUnbuilt(original, one) && builders(one).flatMap(scriptsOf).length > 0
+      if (!settings.build && ![plugin, ...siblings].some(canBuild)) return original
+
+      await cleared
+      return oneAtATime(async () => {
+        const project = workspace?.path ?? plugin.path
+        const { root, manager, run } = await remembered(copies, join(original, project), () =>
+          installedCopy(original, project),
+        )
+        if (settings.build) await run(settings.build, plugin.path)
+        for (const one of [...siblingsOf(plugin, workspace, DEPENDENCY_FIELDS), plugin]) {
+          for (const builder of builders(one)) {
+            for (const script of scriptsOf(builder))
+              if (isUnbuilt(root, one)) await run(`${manager} run ${script}`, builder.path)
+          }
+        }
+        return root
+      })
+    },
+    [Symbol.dispose]: () => scratches.dispose(),
+  }
+}
+
+/** Some authors build against a checkout of the host that exists only on their own machine. */
+function hasDanglingLinks(folder: string): boolean {
+  const specs = specsOf(installedManifest(folder)?.devDependencies).map(([, spec]) => spec)
+  return specs.some((spec) => spec.startsWith('link:') && !existsSync(resolve(folder, spec.slice('link:'.length))))
+}

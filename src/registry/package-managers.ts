@@ -1,0 +1,132 @@
+// The package managers that we bring, each fetched once at a pinned version and integrity.
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { stringify } from 'ini'
+import { cachedFolder, cachePath } from '../system/cache.ts'
+import { proxyEnvironment } from '../system/environment.ts'
+import { platformName } from '../system/platform.ts'
+import type { NpmConfig } from './npm-config.ts'
+import { registryFor } from './npm-config.ts'
+import type { Registry } from './registry.ts'
+
+export type PackageManagerName = 'pnpm@10' | 'pnpm@11' | 'pnpm@12' | 'npm'
+
+export interface PackageManager {
+  command: string
+  args: string[]
+  /** A folder to put on the PATH, for programs that call it by name. */
+  bin: string
+}
+
+interface Pin {
+  name: string
+  version: string
+  integrity: string
+  /** The JavaScript entry point. A native build has none. */
+  script?: string
+}
+
+const SCRIPTS = {
+  'pnpm@10': {
+    name: 'pnpm',
+    version: '10.34.11',
+    script: 'bin/pnpm.cjs',
+    integrity: 'sha512-vE6MJGPURhc+Y5rsOoGCyRxCDFTxaEOMa18VRwZ6YKYs5+Egll88TSwNZChktsiDpz6yz7O9b+aavi2oNgaGbA==',
+  },
+  'pnpm@11': {
+    name: 'pnpm',
+    version: '11.29.2',
+    script: 'bin/pnpm.mjs',
+    integrity: 'sha512-OKXuRj6kdIsjJGm0DCRMFUSY9IcpDZK0pLuPUwWqqG8bIZjfyFNMi3zfJCCfCyaHVqTHUFG2KRWAv5UlCwJ1iA==',
+  },
+  npm: {
+    name: 'npm',
+    version: '11.19.1',
+    script: 'bin/npm-cli.js',
+    integrity: 'sha512-ztsxKxt/kkIaAs+2i0GU6I+DRmUdrNasxTZKJe9TCdSjKxlhah/4r/hl5ygMD6XAg1qZ9c2TNomR4qgOydp10g==',
+  },
+}
+
+const PNPM_12 = '12.31.0'
+const PNPM_12_BUILDS: Record<string, string> = {
+  'darwin-arm64': '3lh5EZ3/x7mqcmhMcPeQNesUEP7cshw/xi2hiC7Agsv0MtFXaDuEYXSBafADmVjh04zKNQSbDoM3sLvnujHSiw==',
+  'darwin-x64': 'n42JtIdYRR2a+hjSscRH18q0igZPhr5mX8DOyRpRBX48pRwgRftlarqQwZZQ4etadE17+NHJX3rlS77940fWCQ==',
+  'linux-arm64': 'zsHXvsTqMDcydOY6DGD4JeNqWJD74IGPk+UodofXCAqBQza1BKnatmJJgoryqP6Mspnc4+cIdGXSlykB4mwbHg==',
+  'linux-arm64-musl': 'LNjpKM5x3Nu2LqIHfn1QBD6CssAPcpUeOlnwPW8+hTEl9SXm+X0GIm749YiI4e8ZEKCvUgnkJCtNjA3CRCMAlg==',
+  'linux-x64': 'FbXjzFxWxRxmNgeD6M6/YIHQuA+z3/hyvlPqCvrfe8aN0vekv+QUp7FrutIwqd2iqhOSuZWQHCTulRdCV/Qz6g==',
+  'linux-x64-musl': '50WiKd0HLE2qx21OzK+l1WBGOxJJlyE7d/Cg++UH6WLxIxptK7RNbHbF7pgz0qXtOtZP5pUKLf/W1CpK3iRlMg==',
+  'win32-arm64': 'wb17+z33doGg4urel6mlxqF+DeA7nuD05fgtRrXt+zDZeXDkyReEh5t16S4SiKt9bPcixhRO2CcxXkSlvpSkHA==',
+  'win32-x64': 'Nhj88NukbtfxL4tkH7S050ALVyNWASRIUnWaWccd4QRcDEansWbirYajrm/FeZt+VLz4gmi9lUGNi78wl0vT6Q==',
+}
+
+function pinOf(manager: PackageManagerName): Pin {
+  if (manager !== 'pnpm@12') return SCRIPTS[manager]
+  const digest = PNPM_12_BUILDS[platformName()]
+  // pnpm 11 reads the same settings and lockfiles, and runs wherever Node does.
+  if (!digest) return SCRIPTS['pnpm@11']
+  return { name: `@pnpm/exe.${platformName()}`, version: PNPM_12, integrity: `sha512-${digest}` }
+}
+
+/** Where a package manager is, or will be, in the cache. */
+export function packageManagerFolder(manager: PackageManagerName): string {
+  const { name, version } = pinOf(manager)
+  return cachePath('tools', `${name.replace(/^@/, '').replace('/', '-')}-${version}`)
+}
+
+export async function packageManager(manager: PackageManagerName, registry: Registry): Promise<PackageManager> {
+  const { name, version, integrity, script } = pinOf(manager)
+  const folder = packageManagerFolder(manager)
+  const executable = process.platform === 'win32' ? 'pnpm.exe' : 'pnpm'
+  await cachedFolder(folder, async (staging) => {
+    const tarball = `${registryFor(registry.config, name)}${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+    const { unpack } = await import('./unpack.ts')
+    await unpack(await registry.tarball({ name, version, dist: { tarball, integrity } }), staging)
+    if (script) writeLaunchers(join(staging, '.bin'), name, script)
+    else chmodSync(join(staging, executable), 0o755)
+  })
+  return script
+    ? { command: process.execPath, args: [join(folder, script)], bin: join(folder, '.bin') }
+    : { command: join(folder, executable), args: [], bin: folder }
+}
+
+function writeLaunchers(bin: string, name: string, script: string): void {
+  mkdirSync(bin)
+  writeFileSync(join(bin, name), `#!/bin/sh\nexec node "$(dirname "$0")/../${script}" "$@"\n`, { mode: 0o755 })
+  writeFileSync(join(bin, `${name}.cmd`), `@node "%~dp0..\\${script.replaceAll('/', '\\')}" %*\r\n`)
+}
+
+export function pnpmForMajor(major: number): PackageManagerName {
+  return major <= 10 ? 'pnpm@10' : major === 11 ? 'pnpm@11' : 'pnpm@12'
+}
+
+/** Settings under both spellings: pnpm 11 and later read only their own. */
+export function pnpmSettings(settings: Record<string, string | boolean | number>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(settings).flatMap(([name, value]) =>
+      ['npm', 'pnpm'].map((tool) => [`${tool}_config_${name}`, String(value)]),
+    ),
+  )
+}
+
+/**
+ * Lets a package manager in `home` reach the user's registry. Dispose of it before any plugin code runs: the file
+ * that it writes may hold a token.
+ */
+export function registryAccess(home: string, config: NpmConfig): Disposable & { env: Record<string, string> } {
+  const npmrc = join(home, '.npmrc')
+  writeFileSync(npmrc, stringify(config), { mode: 0o600 })
+  const settings = pnpmSettings({
+    registry: config.registry,
+    store_dir: cachePath('pnpm-store'),
+    // A hard link would let a plugin that edits its own files change the store.
+    package_import_method: 'clone-or-copy',
+    // On release day, everything is minutes old.
+    minimum_release_age: 0,
+    block_exotic_subdeps: false,
+    strict_dep_builds: false,
+    update_notifier: false,
+    fetch_retry_mintimeout: 200,
+    fetch_retry_maxtimeout: 2000,
+  })
+  return { env: { ...proxyEnvironment(), ...settings }, [Symbol.dispose]: () => rmSync(npmrc, { force: true }) }
+}

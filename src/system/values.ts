@@ -1,0 +1,14 @@
+/** The value under a key, found and stored the first time that it is asked for. */
+export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, find: () => Value): Value {
+  if (!known.has(key)) known.set(key, find())
+  return known.get(key) as Value
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+/** The value at a path of keys, or undefined when the way there is not all objects. */
+export function valueAt(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((parent, key) => (isRecord(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value)
+}
