@@ -3,6 +3,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
+import { firstError } from '../../registry/installer-output.ts'
 import { type PackageManagerName, packageManager, pnpmSettings } from '../../registry/package-managers.ts'
 import type { Registry } from '../../registry/registry.ts'
 import { scratchFolder } from '../../system/cleanup.ts'
@@ -47,7 +48,8 @@ export function resolveInSandbox(resolution: Resolution, registry: Registry): Pr
     if (view.failure()) throw view.failure()
     const restored = (text: string): string => text.replaceAll(view.url, resolution.address)
     if (code === 0) return restored(readFileSync(join(cwd, resolution.lockfile), 'utf8'))
-    const complaint = errorIn(output.replaceAll(view.url, '<registry>/').replaceAll(cwd, '.'))
+    const { log } = firstError(output.replaceAll(view.url, '<registry>/').replaceAll(cwd, '.'))
+    const complaint = clip(oneLine(log.split('\n', 5).join(' ').replaceAll('npm error', '')), 400)
     throw new LockfileError(
       `${resolution.manager} ${timedOut ? 'took over five minutes' : `failed with "${complaint}"`}`,
     )
@@ -61,21 +63,4 @@ function settingsFor(url: string, home: string): Record<string, string> {
     HTTPS_PROXY: url,
     npm_config_globalconfig: join(home, 'npmrc'),
   }
-}
-
-function errorIn(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim() && !/^Progress|\bwarn\b|complete log/i.test(line))
-  const first = Math.max(
-    0,
-    lines.findIndex((line) => /err/i.test(line)),
-  )
-  return clip(
-    oneLine(
-      lines
-        .slice(first, first + 5)
-        .join(' ')
-        .replaceAll('npm error', ''),
-    ),
-    400,
-  )
 }
