@@ -1,4 +1,4 @@
-import { clip, printable } from '../system/text.ts'
+import { clip, printable, withoutWorkflowCommands } from '../system/text.ts'
 import { CATALOG, type Explanation, type FindingCode } from './catalog.ts'
 import type { Finding, StageName } from './schema.ts'
 
@@ -11,13 +11,7 @@ const SECRETS = [
 /** A plugin's words, safe to store and print: capped, without tokens, and no command to a runner that reads our output. */
 export function quoted(text: string, most: number): string {
   const masked = SECRETS.reduce((safe, secret) => safe.replace(secret, '***'), printable(text.slice(0, 4 * most)))
-  return clip(
-    masked
-      .replaceAll('##[', '# #[')
-      .replace(/^([^\S\n]*):(?=:)/gm, '$1: ')
-      .trim(),
-    most,
-  )
+  return clip(withoutWorkflowCommands(masked).trim(), most)
 }
 
 export function finding(stage: StageName, code: FindingCode, message: string, log?: string): Finding {

@@ -8,6 +8,11 @@ export function printable(text: string): string {
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '')
 }
 
+/** GitHub's runner obeys `::` at the start of a line and `##[` anywhere in it, so untrusted output may hold neither. */
+export function withoutWorkflowCommands(text: string): string {
+  return text.replaceAll('##[', '# #[').replace(/^([^\S\n]*):(?=:)/gm, '$1: ')
+}
+
 export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, ' ').trim()
 }
