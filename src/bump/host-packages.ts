@@ -1,7 +1,9 @@
 // What the registry says of the host's packages. An outage is remembered, not thrown: claims can be edited without it.
+
 import lt from 'semver/functions/lt.js'
 import { floorOf, namesHostRelease } from '../plugin/gate.ts'
 import type { Packument, PublishedManifest, Registry } from '../registry/registry.ts'
+import { repositoryOf } from '../registry/repository-field.ts'
 import { exactVersion, HOST_PACKAGE, sortVersions } from '../registry/versions.ts'
 import { RegistryError } from '../system/errors.ts'
 import { remembered, valueAt } from '../system/values.ts'
@@ -82,15 +84,14 @@ export class HostPackages {
     if (!other) return undefined
     const inStep = releases.filter(({ version }) => other.versions[version]).length
     if (inStep >= Math.min(2, releases.length)) return true
-    const [ours, theirs] = await Promise.all([this.#homesOf(HOST_PACKAGE), this.#homesOf(name)])
+    const [ours, theirs] = await Promise.all([this.#repositoriesOf(HOST_PACKAGE), this.#repositoriesOf(name)])
     return ours.size > 0 && theirs.size > 0 ? !ours.isDisjointFrom(theirs) : inStep > 0 || undefined
   }
 
   /** The `owner/name` of each repository that a package was published from. */
-  async #homesOf(name: string): Promise<Set<string>> {
+  async #repositoriesOf(name: string): Promise<Set<string>> {
     const manifests = Object.values((await this.#inFull(name))?.versions ?? {})
-    const urls = manifests.map(({ repository }) => valueAt(repository, 'url') ?? repository)
-    return new Set(urls.flatMap((url) => /([\w.-]+\/[\w.-]+?)(\.git)?$/.exec(String(url).slice(-200))?.[1] ?? []))
+    return new Set(manifests.flatMap(({ repository }) => repositoryOf(repository)?.name ?? []))
   }
 
   /** Slower than the listing, so only for times and repositories. */

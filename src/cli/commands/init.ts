@@ -3,9 +3,10 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
 import { styleText } from 'node:util'
 import { installedAddress, isActionAddress } from '../../github/action-address.ts'
-import { findWorkflow, repositoryAt } from '../../github/repository/contents.ts'
+import { findWorkflow } from '../../github/repository/contents.ts'
 import { BADGE_BRANCH, botWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../github/workflows.ts'
 import { type Checkout, openCheckout } from '../../plugin/checkout.ts'
+import { githubRepositoryOf } from '../../registry/repository-field.ts'
 import { badgeLine } from '../../render/badge.ts'
 import { InputError, messageOf } from '../../system/errors.ts'
 import { git } from '../../system/git.ts'
@@ -67,7 +68,7 @@ function defaultBranch(root: string): string {
 
 function githubName({ root, plugins }: Checkout): string | undefined {
   const addresses = [git(root, 'remote', 'get-url', 'origin'), ...plugins.map(({ manifest }) => manifest.repository)]
-  return addresses.map(repositoryAt).find(Boolean)
+  return addresses.map(githubRepositoryOf).find(Boolean)
 }
 
 function advice(known: string | undefined, workflow: string, isBot: boolean, { botUrl, notify }: Options): string {

@@ -5,6 +5,7 @@ import { loadRepository, type Plugin } from '../../plugin/repository.ts'
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../../plugin/settings.ts'
 import type { Manifest } from '../../registry/manifest.ts'
 import type { Registry } from '../../registry/registry.ts'
+import { githubRepositoryOf } from '../../registry/repository-field.ts'
 import { InputError } from '../../system/errors.ts'
 import { isRecord, valueAt } from '../../system/values.ts'
 import { parseYaml } from '../../system/yaml.ts'
@@ -74,15 +75,7 @@ export async function npmCopy(
   const manifest = packument?.versions[packument['dist-tags'].latest ?? '']
   if (!manifest) return undefined
   // After a rename, the copy that we already knew still names the old address.
-  const isFromHere = repositoryAt(manifest.repository)?.toLowerCase() === repository.toLowerCase()
+  const isFromHere = githubRepositoryOf(manifest.repository)?.toLowerCase() === repository.toLowerCase()
   if (!isFromHere && manifest.version !== plugin.npm?.version) return undefined
   return { version: manifest.version, declarations: declarationsOf(manifest) }
-}
-
-/** The `owner/name` on GitHub that a git address or a manifest's `repository` field names. */
-export function repositoryAt(field: unknown): string | undefined {
-  const address = valueAt(field, 'url') ?? field
-  const pattern =
-    /^(?:github:|(?:[\w+]+:\/\/)?(?:[^@/]+@)?(?:www\.)?github\.com[:/])?([\w-]+\/[\w.-]+?)(?:\.git)?(?:[/#]|$)/i
-  return typeof address === 'string' ? pattern.exec(address)?.[1] : undefined
 }
