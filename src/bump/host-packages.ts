@@ -1,10 +1,10 @@
-// What the registry says of the host's packages. An outage is remembered, not thrown: claims can be edited without it.
+// What the registry says of the host's packages. An outage is remembered, not thrown: ranges can be edited without it.
 
 import lt from 'semver/functions/lt.js'
 import { floorOf, namesHostRelease } from '../plugin/gate.ts'
 import type { Packument, PublishedManifest, Registry } from '../registry/registry.ts'
 import { repositoryOf } from '../registry/repository-field.ts'
-import { exactVersion, HOST_PACKAGE, sortVersions } from '../registry/versions.ts'
+import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../registry/versions.ts'
 import { RegistryError } from '../system/errors.ts'
 import { remembered, valueAt } from '../system/values.ts'
 
@@ -12,21 +12,23 @@ import { remembered, valueAt } from '../system/values.ts'
 const PUBLISHING_MS = 60 * 60 * 1000
 
 /** `awaited`: the host is out, and this package may still follow. `unreleased`: the host itself is not listed. */
-export type Availability = 'published' | 'removed' | 'awaited' | 'unreleased'
+type Availability = 'published' | 'removed' | 'awaited' | 'unreleased'
 
 /** Packages that the host ships under version numbers of their own. */
-export function isCompanionName(name: string): boolean {
+export function isVendored(name: string): boolean {
   return /^@deepseek-ai\/(cordis(-plugin-.+)?|schemastery|cosmokit)$/.test(name)
 }
 
 export class HostPackages {
   /** The first failure. Nothing is asked after it, and answers given since may be wrong. */
   outage: string | undefined
+  /** `name@version` of each package that was asked for, and may still be published. */
+  readonly awaited = new Set<string>()
   readonly #registry: Registry
   readonly #now: Date
   readonly #origins = new Map<string, Promise<boolean | undefined>>()
   readonly #availabilities = new Map<string, Promise<Availability>>()
-  readonly #copies = new Map<string, Promise<string | undefined>>()
+  readonly #vendored = new Map<string, Promise<string | undefined>>()
 
   constructor(registry: Registry, now: Date) {
     this.#registry = registry
@@ -39,10 +41,6 @@ export class HostPackages {
 
   listing(name: string): Promise<Packument | undefined> {
     return this.#ask(() => this.#registry.listing(name))
-  }
-
-  throwOnOutage(): void {
-    if (this.outage) throw new RegistryError(this.outage)
   }
 
   /** Whether a name with the host's prefix is someone else's package. */
@@ -58,21 +56,24 @@ export class HostPackages {
       const releases = await this.listing(HOST_PACKAGE)
       if (!releases?.versions[host]) return 'unreleased'
       if (await this.manifest(name, host)) return 'published'
-      const time = releases.time ?? (await this.#inFull(HOST_PACKAGE))?.time
+      const time = releases.time ?? (await this.#packument(HOST_PACKAGE))?.time
       const isFresh = this.#now.getTime() - Date.parse(time?.[host] ?? '') < PUBLISHING_MS
-      return isFresh || (await this.#mayStillCome(name, host, releases)) ? 'awaited' : 'removed'
+      if (!isFresh && !(await this.#mayStillCome(name, host, releases)) && !this.outage) return 'removed'
+      if (!this.outage) this.awaited.add(`${name}@${host}`)
+      return 'awaited'
     })
   }
 
-  /** The version of a companion that a host was released with. `others` are asked when the command does not name it. */
-  copyOf(companion: string, host: string, others: () => string[]): Promise<string | undefined> {
+  /** The version of a vendored package that a host was released with. `others` are asked when dsh itself does not name it. */
+  vendoredVersion(vendored: string, host: string, others: { name: string }[]): Promise<string | undefined> {
     const rangeIn = async (name: string): Promise<unknown> => {
       const manifest = await this.manifest(name, host)
-      return valueAt(manifest?.dependencies, companion) ?? valueAt(manifest?.peerDependencies, companion)
+      return valueAt(manifest?.dependencies, vendored) ?? valueAt(manifest?.peerDependencies, vendored)
     }
-    return remembered(this.#copies, `${companion} ${host}`, async () => {
+    return remembered(this.#vendored, `${vendored} ${host}`, async () => {
       if (!(await this.manifest(HOST_PACKAGE, host))) return undefined
-      const range = (await rangeIn(HOST_PACKAGE)) ?? (await Promise.all(others().map(rangeIn))).find(Boolean)
+      const names = others.map(({ name }) => name).filter(isLockstepName)
+      const range = (await rangeIn(HOST_PACKAGE)) ?? (await Promise.all(names.map(rangeIn))).find(Boolean)
       return typeof range === 'string' ? floorOf(range) : undefined
     })
   }
@@ -90,12 +91,12 @@ export class HostPackages {
 
   /** The `owner/name` of each repository that a package was published from. */
   async #repositoriesOf(name: string): Promise<Set<string>> {
-    const manifests = Object.values((await this.#inFull(name))?.versions ?? {})
+    const manifests = Object.values((await this.#packument(name))?.versions ?? {})
     return new Set(manifests.flatMap(({ repository }) => repositoryOf(repository)?.name ?? []))
   }
 
   /** Slower than the listing, so only for times and repositories. */
-  #inFull(name: string): Promise<Packument | undefined> {
+  #packument(name: string): Promise<Packument | undefined> {
     return this.#ask(() => this.#registry.packument(name))
   }
 

@@ -1,21 +1,11 @@
 // What a bump is made of. A plan is plain data: nothing is written until someone applies its `changes`.
 
+import type { Edit, FileChange } from './edit/patches.ts'
+import type { KeyPath } from './edit/splice.ts'
+
 export type Strategy = 'widen' | 'replace'
 
-/** The keys that lead to a value in a JSON or YAML file. */
-export type KeyPath = (string | number)[]
-
-export interface Edit {
-  file: string
-  /** Such as `peerDependencies.@deepseek-ai/dsh-tools`, or `line 12` in a text file. */
-  key: string
-  /** Empty for something that is added. */
-  from: string
-  to: string
-  why: string
-}
-
-export type LeftReason =
+export type SkipReason =
   | 'below-floor'
   | 'not-a-range'
   | 'local-spec'
@@ -36,18 +26,15 @@ export type LeftReason =
   | 'lockfile'
 
 /** Something that was left alone, or that the author should look at. */
-export interface Left {
+export interface Skip {
   file: string
   key: string
-  reason: LeftReason
+  reason: SkipReason
   message: string
 }
 
-export interface FileChange {
-  path: string
-  /** Undefined for a new file. */
-  before: string | undefined
-  after: string
+export function skip({ file, path = [] }: { file: string; path?: KeyPath }, reason: SkipReason, message: string): Skip {
+  return { file, key: path.join('.'), reason, message }
 }
 
 export interface BumpResult {
@@ -59,36 +46,25 @@ export interface BumpResult {
 }
 
 /** An edit to a package that its lockfile may have to follow. */
-export interface Relock {
+export interface ChangedSpec {
   folder: string
   /** The root of its workspace, or its own folder. */
   root: string
-  /** The package whose spec is edited. */
   name: string
-  /** How deep the edit goes: `engines.dsh`, a peer that a pin stands in for, or a spec that is installed. */
-  depth: 'engines' | 'peer' | 'install'
-  /** The host that its development install moves to. Absent when the locked host stays. */
+  /** `engines.dsh`, a peer that is installed through its pin, or a spec that is installed itself. */
+  kind: 'engines' | 'pinned-peer' | 'installed'
+  /** The host that is to be installed. Absent when the locked host stays. */
   host?: string
 }
 
 export interface BumpPlan {
   results: BumpResult[]
   edits: Edit[]
-  left: Left[]
+  left: Skip[]
   changes: FileChange[]
   /** `name@version` of each package that the repository names, and that may still be published. */
   waitingFor: string[]
-  /** Set when the registry did not answer. The claims are edited all the same, but no pin is. */
+  /** Set when the registry did not answer. The supported ranges are edited all the same, but no pin is. */
   registryError?: string
-  relocks: Relock[]
-}
-
-/** A value in a file. */
-export interface Place {
-  file: string
-  path: KeyPath
-}
-
-export function leftAt({ file, path }: Place, reason: LeftReason, message: string): Left {
-  return { file, key: path.join('.'), reason, message }
+  changedSpecs: ChangedSpec[]
 }

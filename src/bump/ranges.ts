@@ -1,10 +1,11 @@
 // Range text in, range text out, in the author's own style.
-import gt from 'semver/functions/gt.js'
+
 import major from 'semver/functions/major.js'
 import minor from 'semver/functions/minor.js'
 import satisfies from 'semver/functions/satisfies.js'
 import { admits, floorOf, startsAbove } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
+import { placeFor } from './edit/splice.ts'
 import type { Strategy } from './model.ts'
 
 /** One whole version after an operator: `0.2.1-rc.2`, `^0.2.1-rc.2`, `>= v0.2.1`. */
@@ -94,23 +95,8 @@ function stretched(term: string, host: string): string {
 }
 
 function inserted(terms: Terms, text: string, host: string): Terms {
-  const gap = terms.at(-1)?.gap ?? ''
-  return terms.toSpliced(
-    placeFor(
-      terms.map((term) => floorOf(term.text)),
-      host,
-    ),
-    0,
-    { gap, text },
-  )
-}
-
-/** Where a version belongs in a list, whether the author keeps the newest last or first. */
-export function placeFor(versions: (string | undefined)[], added: string): number {
-  const [first, last] = [versions[0], versions.at(-1)]
-  const isOlder = (version: string | undefined): boolean => !version || gt(added, version)
-  const isNewestFirst = first && last && gt(first, last) && versions.some(isOlder)
-  return isNewestFirst ? versions.findIndex(isOlder) : versions.findLastIndex(isOlder) + 1
+  const floors = terms.map((term) => floorOf(term.text))
+  return terms.toSpliced(placeFor(floors, host), 0, { gap: terms.at(-1)?.gap ?? '', text })
 }
 
 /** Drops the terms that serve none of the hosts, and starts a stretched term at the first host that it serves. */

@@ -4,6 +4,8 @@ import { InputError, messageOf } from '../system/errors.ts'
 import { ancestorsOf } from '../system/paths.ts'
 import { type Files, isSkippedFolder } from './files.ts'
 import { loadRepository, type Repository } from './repository.ts'
+import { SETTINGS_FILE } from './settings.ts'
+import { PNPM_WORKSPACE } from './workspace.ts'
 
 const MAX_FILES = 500_000
 const MAX_FILE_BYTES = 64 * 2 ** 20
@@ -35,8 +37,8 @@ function findRoot(start: string): string {
     holding('package.json')(dir) && readFileSync(join(dir, 'package.json'), 'utf8').includes('"workspaces"')
   return (
     ancestors.find(holding('.git')) ??
-    ancestors.find(holding('.github/dsh-lockstep.yml')) ??
-    ancestors.find((dir) => holding('pnpm-workspace.yaml')(dir) || declaresWorkspaces(dir)) ??
+    ancestors.find(holding(SETTINGS_FILE)) ??
+    ancestors.find((dir) => holding(PNPM_WORKSPACE)(dir) || declaresWorkspaces(dir)) ??
     start
   )
 }

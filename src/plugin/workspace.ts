@@ -5,6 +5,8 @@ import { isRecord, remembered, valueAt } from '../system/values.ts'
 import type { Files } from './files.ts'
 import { admits } from './gate.ts'
 
+export const PNPM_WORKSPACE = 'pnpm-workspace.yaml'
+
 /** One package.json of a repository. */
 export interface Package {
   /** Its folder; `.` is the root. */
@@ -17,8 +19,10 @@ export interface Workspace {
   path: string
   /** The root package and every member. */
   members: Package[]
-  /** Catalog name to its entries. The default catalog is called `default`. */
-  catalogs: Record<string, unknown>
+  /** The content of pnpm-workspace.yaml, when there is one. */
+  pnpmSettings: unknown
+  /** Each place that may hold `catalog` and `catalogs`: a file, the keys that lead there, and what is there. */
+  catalogSources: { file: string; path: string[]; content: unknown }[]
 }
 
 export interface Packages {
@@ -36,20 +40,22 @@ export function readPackages(files: Files): Packages {
   })
 
   const rootedAt = once(async (path): Promise<Workspace | undefined> => {
-    const file = posix.join(path, 'pnpm-workspace.yaml')
+    const file = posix.join(path, PNPM_WORKSPACE)
     const [text, root] = await Promise.all([files.read(file), at(path)])
     const declared = root?.manifest.workspaces
     if (text === undefined && declared === undefined) return undefined
-    const config = text === undefined ? declared : (await import('../system/yaml.ts')).parseYaml(text, file).value
-    const globs = [valueAt(config, 'packages'), valueAt(declared, 'packages'), declared].find(Array.isArray) ?? []
+    const pnpmSettings =
+      text === undefined ? undefined : (await import('../system/yaml.ts')).parseYaml(text, file).value
+    const globs = [valueAt(pnpmSettings, 'packages'), valueAt(declared, 'packages'), declared].find(Array.isArray) ?? []
     const folders = await matchingFolders(files, path, globs.map(String))
     const members = await Promise.all([...new Set([path, ...folders])].map(at))
-    const catalogs = valueAt(config, 'catalogs') ?? root?.manifest.catalogs
-    return {
-      path,
-      members: members.filter((member) => member !== undefined),
-      catalogs: { default: valueAt(config, 'catalog') ?? root?.manifest.catalog, ...(isRecord(catalogs) && catalogs) },
-    }
+    const catalogSources = [
+      { file, path: [], content: pnpmSettings },
+      // Bun reads both.
+      { file: manifestFile(path), path: ['workspaces'], content: declared },
+      { file: manifestFile(path), path: [], content: root?.manifest },
+    ]
+    return { path, members: members.filter((member) => member !== undefined), pnpmSettings, catalogSources }
   })
 
   async function workspaceOf(folder: string): Promise<Workspace | undefined> {
@@ -83,12 +89,29 @@ export function packageFolders(paths: string[]): string[] {
     .sort()
 }
 
+/** The entry that a `catalog:` spec stands for, and where it is written. */
+export function catalogEntry(
+  workspace: Workspace | undefined,
+  name: string,
+  reference: string,
+): { file: string; path: string[]; spec: string } | undefined {
+  const catalog = reference.slice('catalog:'.length).trim() || 'default'
+  const paths = [['catalogs', catalog, name], ...(catalog === 'default' ? [['catalog', name]] : [])]
+  for (const { file, path, content } of workspace?.catalogSources ?? []) {
+    for (const keys of paths) {
+      const spec = valueAt(content, ...keys)
+      if (typeof spec === 'string' || typeof spec === 'number')
+        return { file, path: [...path, ...keys], spec: `${spec}` }
+    }
+  }
+}
+
 /** The manifest as publishing would write it, with `catalog:` and `workspace:` specs resolved. */
 export function asPublished({ path, manifest }: Package, workspace: Workspace | undefined): Manifest {
   function resolveSpec(name: string, spec: string): string {
     if (spec.startsWith('catalog:')) {
-      const entry = valueAt(workspace?.catalogs, spec.slice('catalog:'.length).trim() || 'default', name)
-      if (entry !== undefined) return String(entry)
+      const entry = catalogEntry(workspace, name, spec)
+      if (entry) return entry.spec
       throw new InputError(`${manifestFile(path)}: "${name}" is "${spec}", but no such catalog lists it.`)
     }
     if (!spec.startsWith('workspace:')) return spec

@@ -33,6 +33,8 @@ export interface Graph {
 }
 
 export interface GraphOptions {
+  /** The packages to start from, in place of dsh itself. */
+  roots?: string[]
   follows(dependency: Dependency): boolean
   /** Whether an optional package is of use here. */
   fits?(manifest: PublishedManifest): boolean
@@ -86,7 +88,8 @@ export async function resolveGraph(registry: Registry, host: string, options: Gr
     return node
   }
 
-  const root = await visit({ alias: HOST_PACKAGE, name: HOST_PACKAGE, range: host, isOptional: false }, HOST_PACKAGE)
+  const roots = (options.roots ?? [HOST_PACKAGE]).map((name) => ({ alias: name, name, range: host, isOptional: false }))
+  const [root] = await Promise.all(roots.map((one) => visit(one, HOST_PACKAGE)))
   return { root, nodes: [...nodes.values()], missing: [...missing].sort() }
 }
 

@@ -1,4 +1,5 @@
 // The package managers that we bring, each fetched once at a pinned version and integrity.
+
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stringify } from 'ini'
@@ -8,6 +9,7 @@ import { platformName } from '../system/platform.ts'
 import type { NpmConfig } from './npm-config.ts'
 import { registryFor } from './npm-config.ts'
 import type { Registry } from './registry.ts'
+import { tarballPath } from './registry.ts'
 
 export type PackageManagerName = 'pnpm@10' | 'pnpm@11' | 'pnpm@12' | 'npm'
 
@@ -78,7 +80,7 @@ export async function packageManager(manager: PackageManagerName, registry: Regi
   const folder = packageManagerFolder(manager)
   const executable = process.platform === 'win32' ? 'pnpm.exe' : 'pnpm'
   await cachedFolder(folder, async (staging) => {
-    const tarball = `${registryFor(registry.config, name)}${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+    const tarball = registryFor(registry.config, name) + tarballPath(name, version)
     const { unpack } = await import('./unpack.ts')
     await unpack(await registry.tarball({ name, version, dist: { tarball, integrity } }), staging)
     if (script) writeLaunchers(join(staging, '.bin'), name, script)

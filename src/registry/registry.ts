@@ -101,6 +101,11 @@ function askedOnce(ask: (name: string) => Promise<object | undefined>): Registry
   return (name) => remembered(asked, name, () => answer(name))
 }
 
+/** Where a registry keeps a version's tarball, from its own address. */
+export function tarballPath(name: string, version: string): string {
+  return `${name}/-/${name.split('/').at(-1)}-${version}.tgz`
+}
+
 /** Old packages carry only a SHA-1. One with no digest at all matches nothing. */
 export function integrityOf({ dist }: PublishedManifest): string {
   return dist.integrity ?? `sha1-${Buffer.from(dist.shasum ?? '00', 'hex').toString('base64')}`

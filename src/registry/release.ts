@@ -11,10 +11,17 @@ export interface Release {
   missing: string[]
 }
 
-export async function readRelease(registry: Registry, host: string, { stopsEarly = false } = {}): Promise<Release> {
+/** With `roots`, it is the part that those packages install, on any platform. */
+export async function readRelease(
+  registry: Registry,
+  host: string,
+  { stopsEarly, roots }: { stopsEarly?: boolean; roots?: string[] } = {},
+): Promise<Release> {
   const { nodes, missing } = await resolveGraph(registry, host, {
     stopsEarly,
-    follows: ({ name, isOptional }) => name.startsWith(HOST_SCOPE) && !isOptional,
+    roots,
+    fits: () => true,
+    follows: ({ name, isOptional }) => name.startsWith(HOST_SCOPE) && (!isOptional || roots !== undefined),
   })
   const ascending = nodes.map(({ manifest }) => manifest).sort((a, b) => compare(a.version, b.version))
   return { packages: new Map(ascending.map((manifest) => [manifest.name, manifest])), missing }

@@ -1,7 +1,8 @@
 import { posix } from 'node:path'
 import { styleText } from 'node:util'
-import { LOCKFILES } from '../bump/lockfile/names.ts'
-import type { BumpPlan, BumpResult, FileChange } from '../bump/model.ts'
+import type { FileChange } from '../bump/edit/patches.ts'
+import { LOCKFILES } from '../bump/install-files.ts'
+import type { BumpPlan, BumpResult } from '../bump/model.ts'
 import { oneLine, plural, printable } from '../system/text.ts'
 
 type Colour = Parameters<typeof styleText>[0]

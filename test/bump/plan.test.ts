@@ -6,7 +6,7 @@ const one = (fields: Record<string, unknown>, options?: Parameters<typeof bump>[
   bump({ 'package.json': plugin(fields) }, options)
 const pinned = { peerDependencies: { [TOOLS]: OLD }, devDependencies: { [TOOLS]: OLD } }
 
-describe('claims', () => {
+describe('supported ranges', () => {
   const claims = {
     version: OLD,
     description: `For dsh ${OLD}`,
@@ -153,7 +153,7 @@ describe('pins', () => {
     expect((await one({ devDependencies: { [GONE]: OLD } }, { registry })).waitingFor).toEqual([`${GONE}@${NEW}`])
   })
 
-  test('stay, while the claims move, when the host is not listed or the registry is down', async () => {
+  test('stay, while the ranges move, when the host is not listed or the registry is down', async () => {
     const registry = await hostRegistry(null)
     const unlisted = await one(pinned, { registry })
     registry.fail(503)

@@ -2,9 +2,8 @@ import { type Node, parseTree } from 'jsonc-parser'
 import { exactVersion } from '../../registry/versions.ts'
 import { InputError } from '../../system/errors.ts'
 import { remembered } from '../../system/values.ts'
-import type { KeyPath } from '../model.ts'
-import { placeFor } from '../ranges.ts'
-import { applySplices, type Splice, type ValuePatch } from './splice.ts'
+import type { KeyPath } from './splice.ts'
+import { applySplices, placeFor, type Splice, type ValuePatch } from './splice.ts'
 
 /** Versions to put in, and take out of, a list of versions or a map that is keyed by version. */
 export interface ListPatch {

@@ -1,4 +1,7 @@
-import type { KeyPath } from '../model.ts'
+import gt from 'semver/functions/gt.js'
+
+/** The keys that lead to a value in a JSON or YAML file. */
+export type KeyPath = (string | number)[]
 
 /** A span of text and what takes its place. */
 export interface Splice {
@@ -28,4 +31,12 @@ export function applySplices(source: string, splices: Splice[]): string {
 
 export function newlineOf(text: string): string {
   return /\r\n?|\n/.exec(text)?.[0] ?? '\n'
+}
+
+/** Where a version belongs in a list, whether the author keeps the newest last or first. */
+export function placeFor(versions: (string | undefined)[], added: string): number {
+  const [first, last] = [versions[0], versions.at(-1)]
+  const isOlder = (version: string | undefined): boolean => !version || gt(added, version)
+  const isNewestFirst = first && last && gt(first, last) && versions.some(isOlder)
+  return isNewestFirst ? versions.findIndex(isOlder) : versions.findLastIndex(isOlder) + 1
 }

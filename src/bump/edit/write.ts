@@ -12,7 +12,7 @@ import {
 } from 'node:fs'
 import { isAbsolute, join, relative } from 'node:path'
 import { InputError, messageOf } from '../../system/errors.ts'
-import type { FileChange } from '../model.ts'
+import type { FileChange } from './patches.ts'
 
 /** Makes every change or none. Each new text is written beside its file first, so that only renames remain to fail. */
 export function writeChanges(root: string, changes: FileChange[]): void {

@@ -2,7 +2,7 @@ import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, 
 import { InputError } from '../../system/errors.ts'
 import { remembered } from '../../system/values.ts'
 import { parseYaml } from '../../system/yaml.ts'
-import type { KeyPath } from '../model.ts'
+import type { KeyPath } from './splice.ts'
 import { applySplices, newlineOf, type Splice, type ValuePatch } from './splice.ts'
 
 /** Splices the source, because printing the document again would change its layout. */

@@ -1,14 +1,12 @@
 import type { Files } from '../../plugin/files.ts'
 import type { Registry } from '../../registry/registry.ts'
 import { HOST_SCOPE } from '../../registry/versions.ts'
-import { newlineOf } from '../edit/splice.ts'
 import type { BumpPlan } from '../model.ts'
 
-/** One lockfile to bring up to date. */
-export interface LockJob {
+export interface LockfileJob {
   file: string
   folder: string
-  /** The lockfile as it is. */
+  /** The lockfile, without a byte order mark and with `\n` line ends. */
   text: string
   /** The repository, with the bump's edits made. */
   files: Files
@@ -20,7 +18,13 @@ export interface LockJob {
   now: Date
 }
 
-export type Locked = Pick<BumpPlan, 'edits' | 'changes'>
+export type FileEdits = Pick<BumpPlan, 'edits' | 'changes'>
+
+export interface UpdatedLockfile {
+  text: string
+  /** What the package manager's settings need in order to install it. */
+  settings?: FileEdits
+}
 
 /** A package's name, to each of its versions in a lockfile. */
 export type LockedVersions = Map<string, string[]>
@@ -42,14 +46,4 @@ export function refuseUnrelated(before: Map<string, string>, after: Map<string, 
     if (after.get(key) === version || name.startsWith(HOST_SCOPE)) continue
     throw new LockfileError(`that would also change ${name}, which has nothing to do with the host`)
   }
-}
-
-/** The new text, with the byte order mark and the line ends of the old. */
-export function lockfileChange({ file, text: before, hosts }: LockJob, text: string): Locked {
-  const mark = before.startsWith('\uFEFF') ? '\uFEFF' : ''
-  const after = mark + text.replaceAll('\n', newlineOf(before))
-  if (after === before) return { edits: [], changes: [] }
-  const to = hosts.length > 0 ? `dsh ${hosts.join(', ')}` : 'the new ranges'
-  const edit = { file, key: 'lockfile', from: '', to, why: 'A frozen install needs it to match.' }
-  return { edits: [edit], changes: [{ path: file, before, after }] }
 }

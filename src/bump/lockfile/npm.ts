@@ -4,11 +4,11 @@ import { registryFor } from '../../registry/npm-config.ts'
 import { HOST_PACKAGE, HOST_SCOPE } from '../../registry/versions.ts'
 import { valueAt } from '../../system/values.ts'
 import { parseJson } from '../edit/json.ts'
-import { readNpmrc } from '../project/npmrc.ts'
-import { type Locked, LockfileError, type LockJob, lockedVersions, lockfileChange, refuseUnrelated } from './job.ts'
-import { offerFor } from './offer.ts'
-import { checkSpecs, cutDown, insidePath, pick, readProject } from './project-copy.ts'
-import { resolveInSandbox } from './sandbox.ts'
+import { readNpmrc } from '../install-files.ts'
+import type { UpdatedLockfile } from './job.ts'
+import { LockfileError, type LockfileJob, lockedVersions, refuseUnrelated } from './job.ts'
+import { allowedVersions } from './registry-proxy.ts'
+import { checkSpecs, insidePath, manifestText, pick, readProject, runInSandbox } from './sandbox.ts'
 
 /** What npm copies from a package.json into the lockfile. */
 const RECORDED_FIELDS = [
@@ -42,19 +42,19 @@ interface PackageLock {
   packages: Record<string, Entry>
 }
 
-export async function relockNpm(job: LockJob): Promise<Locked> {
+export async function updateNpmLock(job: LockfileJob): Promise<UpdatedLockfile> {
   const before = parseLock(job.text)
   const { manifests } = await readProject(job.files, job.folder)
   const installed = Object.entries(before.packages).filter(
     ([path, { link }]) => path.includes('node_modules/') && !link,
   )
-  const offer = await offerFor(
+  const allowed = await allowedVersions(
     job,
     lockedVersions(installed.map(([path, entry]) => [nameAt(path, entry), entry.version ?? ''])),
   )
   // npm keeps whatever still fits, so the host's packages are taken out to be resolved afresh.
   const kept = Object.entries(before.packages).filter(
-    ([path]) => !namesOn(path).some((name) => offer.arriving.has(name)),
+    ([path]) => !namesOn(path).some((name) => allowed.upgrades.has(name)),
   )
   const lockfile = posix.basename(job.file)
   const contents = new Map([...manifests].map(([path, manifest]) => [manifestFile(path), manifestCopy(manifest)]))
@@ -71,15 +71,14 @@ export async function relockNpm(job: LockJob): Promise<Locked> {
   ]
   const address = commonest(addresses) ?? registryFor(job.registry.config, HOST_PACKAGE)
   const after = parseLock(
-    await resolveInSandbox({ manager: 'npm', args, contents, lockfile, offer, address }, job.registry),
+    await runInSandbox({ manager: 'npm', args, contents, lockfile, allowed, address }, job.registry),
   )
   refuseUnrelated(directVersions(before), directVersions(after))
 
   // Without a name in package.json, npm takes the folder's.
   const name = manifests.get('.')?.name ?? before.name
   const indent = /^[ \t]+(?=")/m.exec(job.text)?.[0] ?? ''
-  const text = JSON.stringify({ ...after, name }, null, indent) + (job.text.endsWith('\n') ? '\n' : '')
-  return lockfileChange(job, text)
+  return { text: JSON.stringify({ ...after, name }, null, indent) + (job.text.endsWith('\n') ? '\n' : '') }
 }
 
 function parseLock(text: string): PackageLock {
@@ -100,7 +99,7 @@ function manifestCopy(manifest: Manifest): string {
   if (escaping) throw new LockfileError(`the workspace "${escaping}" may be outside the project`)
   // The lockfile records that there is an install script, and not what it is.
   const scripts = INSTALL_SCRIPTS.some((name) => valueAt(manifest.scripts, name)) ? { install: 'exit 0' } : undefined
-  return cutDown(manifest, { ...pick(manifest, RECORDED_FIELDS), scripts })
+  return manifestText(manifest, { ...pick(manifest, RECORDED_FIELDS), scripts })
 }
 
 function namesOn(path: string): string[] {

@@ -1,8 +1,13 @@
-import { parse } from 'yaml'
-import { valueAt } from '../../system/values.ts'
-import { type LockedVersions, LockfileError, lockedVersions } from './job.ts'
+// Reads pnpm-lock.yaml. pnpm keeps whatever still fits, so it is handed one without the packages that should move.
 
-export const GROUPS = ['dependencies', 'devDependencies', 'optionalDependencies'] as const
+import { parse } from 'yaml'
+import { isLockstepName } from '../../registry/versions.ts'
+import { valueAt } from '../../system/values.ts'
+import { movePin } from '../ranges.ts'
+import { type LockedVersions, LockfileError, lockedVersions } from './job.ts'
+import type { AllowedVersions } from './registry-proxy.ts'
+
+const GROUPS = ['dependencies', 'devDependencies', 'optionalDependencies'] as const
 
 type Dependencies<Entry> = Partial<Record<(typeof GROUPS)[number], Record<string, Entry>>>
 
@@ -17,8 +22,7 @@ export interface PnpmLock {
 }
 
 /** pnpm 12 puts a document about itself first. It has no bearing on the project's, so it is carried over as text. */
-export function splitDocuments(saved: string): { preamble: string; project: string } {
-  const text = saved.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n')
+export function splitDocuments(text: string): { preamble: string; project: string } {
   const end = text.lastIndexOf('\n---\n')
   const start = end < 0 ? 0 : end + '\n---\n'.length
   return { preamble: text.slice(0, start), project: text.slice(start) }
@@ -33,13 +37,13 @@ export function parseLock(project: string): PnpmLock {
 }
 
 /** `name@1.0.0(peer@2.0.0)` is `name` at `1.0.0`. */
-export function parseKey(key: string): [name: string, version: string] {
+function parseKey(key: string): [name: string, version: string] {
   const at = key.indexOf('@', 1)
   return [key.slice(0, at), key.slice(at + 1).replace(/\(.*/s, '')]
 }
 
 /** An alias is locked as the whole key of what it stands for. */
-export function keyOf(name: string, reference: string): string {
+function keyOf(name: string, reference: string): string {
   return /^\d[^@]*(\(|$)/.test(reference) ? `${name}@${reference}` : reference
 }
 
@@ -47,7 +51,7 @@ export function versionsOf(lock: PnpmLock): LockedVersions {
   return lockedVersions(Object.keys(lock.packages ?? {}).map(parseKey))
 }
 
-export function entriesOf<Entry>(owner: Dependencies<Entry> | undefined): [string, Entry][] {
+function entriesOf<Entry>(owner: Dependencies<Entry> | undefined): [string, Entry][] {
   return GROUPS.flatMap((group) => Object.entries(owner?.[group] ?? {}))
 }
 
@@ -61,4 +65,77 @@ export function directVersions({ importers = {} }: PnpmLock): Map<string, string
     }),
   )
   return new Map(entries)
+}
+
+interface Unlocked {
+  lock: PnpmLock
+  /** `name@version` of each package that lags behind the host, to the ranges that pnpm is told its peers have. */
+  relaxedPeers: Map<string, Record<string, string>>
+}
+
+export function unlock(locked: PnpmLock, { upgrades }: AllowedVersions, moving: Set<string>): Unlocked {
+  const lock = structuredClone(locked)
+  const { importers = {}, packages = {}, snapshots = {}, catalogs = {} } = lock
+  const freed = freedKeys(lock, (name) => upgrades.has(name), moving)
+  const relaxedPeers = new Map(
+    [...freed].map(idOf).map((id) => [id, relaxed(packages[id]?.peerDependencies, upgrades)]),
+  )
+  for (const key of freed) delete snapshots[key]
+  const remaining = new Set(Object.keys(snapshots).map(idOf))
+  for (const id of Object.keys(packages)) if (!remaining.has(id)) delete packages[id]
+  for (const [folder, importer] of Object.entries(importers)) {
+    const isFreed = (key: string): boolean => freed.has(key) || (moving.has(folder) && upgrades.has(parseKey(key)[0]))
+    for (const [alias, { version }] of entriesOf(importer)) {
+      if (isFreed(keyOf(alias, version))) for (const group of GROUPS) delete importer[group]?.[alias]
+    }
+  }
+  for (const catalog of Object.values(catalogs)) for (const name of upgrades.keys()) delete catalog[name]
+  return { lock, relaxedPeers }
+}
+
+function idOf(key: string): string {
+  return parseKey(key).join('@')
+}
+
+/** What moves and all that depends on it, except what is used by a package of the workspace that stays behind. */
+function freedKeys(
+  { importers = {}, snapshots = {} }: PnpmLock,
+  moves: (name: string) => boolean,
+  moving: Set<string>,
+): Set<string> {
+  const needsOf = (key: string): string[] =>
+    entriesOf(snapshots[key]).map(([name, reference]) => keyOf(name, reference))
+  const staying = Object.entries(importers).flatMap(([folder, importer]) =>
+    moving.has(folder) ? [] : entriesOf(importer),
+  )
+  const kept = new Set(staying.map(([alias, { version }]) => keyOf(alias, version)))
+  for (const key of kept) for (const needed of needsOf(key)) kept.add(needed)
+
+  const others = Object.keys(snapshots).filter((key) => !kept.has(key))
+  const edges = Map.groupBy(
+    others.flatMap((key) => needsOf(key).map((needed) => ({ key, needed }))),
+    ({ needed }) => needed,
+  )
+  const freed = new Set(others.filter((key) => moves(parseKey(key)[0])))
+  for (const key of freed) for (const edge of edges.get(key) ?? []) freed.add(edge.key)
+  return freed
+}
+
+/** Given two hosts' ranges for one peer, pnpm fails or leaves the peer out. So both are made to ask for the new host. */
+function relaxed(peers: Record<string, string> = {}, upgrades: AllowedVersions['upgrades']): Record<string, string> {
+  const lagging = Object.entries(peers).flatMap(([name, range]) => {
+    const version = isLockstepName(name) && upgrades.get(name)?.at(-1)
+    return version && range !== '*' ? [[name, movePin(range, version)]] : []
+  })
+  return Object.fromEntries(lagging)
+}
+
+/** Puts back the true description of each package whose peers were relaxed. */
+export function withTruePeers(made: string, original: string, { relaxedPeers }: Unlocked): string {
+  const idIn = (block: string): string => /^ {2}'?(.+?)'?:\n {4}resolution:/.exec(block)?.[1] ?? ''
+  const originals = new Map(original.split('\n\n').map((block) => [idIn(block), block]))
+  return made
+    .split('\n\n')
+    .map((block) => (relaxedPeers.has(idIn(block)) && originals.get(idIn(block))) || block)
+    .join('\n\n')
 }

@@ -41,8 +41,7 @@ export async function run(dir: string, options: Options): Promise<number> {
 async function noteUnlisted({ results }: BumpPlan, registry: Registry): Promise<void> {
   const listing = await registry.listing(HOST_PACKAGE).catch(() => undefined)
   for (const host of new Set(results.map(({ dsh }) => dsh))) {
-    if (listing && !listing.versions[host])
-      showProgress(`${unknownHost(host, listing).message} It is taken at its word.`)
+    if (listing && !listing.versions[host]) showProgress(`${unknownHost(host, listing).message} The bump goes ahead.`)
   }
 }
 

@@ -1,11 +1,28 @@
 import gt from 'semver/functions/gt.js'
-import { namesHostRelease } from '../../plugin/gate.ts'
-import { exactVersion, sortVersions } from '../../registry/versions.ts'
-import { applySplices, type Splice } from '../edit/splice.ts'
-import { type News, type Updated, WHY } from './news.ts'
+import { namesHostRelease } from '../plugin/gate.ts'
+import { exactVersion, sortVersions } from '../registry/versions.ts'
+import type { FilePatch } from './edit/patches.ts'
+import { applySplices, type Splice } from './edit/splice.ts'
+import type { Strategy } from './model.ts'
+
+export const WHY = 'It mentions the hosts that the plugin supports.'
+
+/** What a file's mentions are compared with. */
+export interface SupportedHosts {
+  /** The hosts that are covered now, oldest first. */
+  hosts: string[]
+  broken: string[]
+  /** The hosts that were named before, oldest first. */
+  named: string[]
+  /** Each edited range, from its old text to its new. */
+  ranges: Map<string, string>
+  /** The plugins' own versions, which may equal a host's. */
+  ownVersions: Set<string>
+  strategy: Strategy
+}
 
 /** How far a word may be from a version and still be about it. */
-const REACH = 60
+const MAX_DISTANCE = 60
 /** A shields.io address doubles the hyphen, and goes on after the version with `-colour`. */
 const VERSION = /(?<![\d.])\d+\.\d+\.\d+(?:--?[a-z]+\.?\d+(?:\.\d+)*)?(?!\.?\w|--?(?:alpha|beta|rc))/g
 const HOST_WORD = /\b(dsh|harness)\b(?!-[a-z]{2})|@deepseek-ai\/dsh/i
@@ -32,15 +49,15 @@ interface Span extends Splice {
 }
 
 /** Rewrites each quotation of an edited range, and moves the newest host that the text speaks of. */
-export function updateProse(source: string, file: string, news: News): Updated {
+export function textMentions(source: string, file: string, supported: SupportedHosts): FilePatch[] {
   const lines = [...currentLines(source)].filter(({ text }) => /\d\.\d/.test(text))
-  const quotations = lines.map((line) => quotedRanges(line, news))
-  const mentions = lines.flatMap((line, index) => hostMentions(blanked(line, quotations[index] ?? []), news))
-  const spans = [...quotations.flat(), ...movedMentions(source, mentions, news)].sort((a, b) => a.start - b.start)
-  const edits = spans.map(({ start, end, text, line }) => {
-    return { file, key: `line ${line}`, from: source.slice(start, end), to: text, why: WHY }
-  })
-  return { text: applySplices(source, spans), edits }
+  const quotations = lines.map((line) => quotedRanges(line, supported))
+  const mentions = lines.flatMap((line, index) => hostMentions(blanked(line, quotations[index] ?? []), supported))
+  const spans = [...quotations.flat(), ...movedMentions(source, mentions, supported)].sort((a, b) => a.start - b.start)
+  return spans.map((patch) => ({
+    edit: { file, key: `line ${patch.line}`, from: source.slice(patch.start, patch.end), to: patch.text, why: WHY },
+    patch,
+  }))
 }
 
 /** The lines outside any section that records the past. */
@@ -57,23 +74,25 @@ function* currentLines(source: string): Generator<Line> {
 function spansIn({ text: whole, offset, number }: Line, pattern: RegExp): Span[] {
   return [...whole.matchAll(pattern)].map(({ 0: text, index }) => {
     const end = index + text.length
-    const [before, after] = [whole.slice(Math.max(0, index - REACH), index), whole.slice(end, end + REACH)]
+    const [before, after] = [
+      whole.slice(Math.max(0, index - MAX_DISTANCE), index),
+      whole.slice(end, end + MAX_DISTANCE),
+    ]
     return { start: offset + index, end: offset + end, text, line: number, before, after }
   })
 }
 
 /** So that the versions inside a quotation are not moved a second time. */
 function blanked(line: Line, spans: Span[]): Line {
-  const { text, offset } = line
   const blanks = spans.map(({ start, end }) => ({
-    start: start - offset,
-    end: end - offset,
+    start: start - line.offset,
+    end: end - line.offset,
     text: ' '.repeat(end - start),
   }))
-  return { ...line, text: applySplices(text, blanks) }
+  return { ...line, text: applySplices(line.text, blanks) }
 }
 
-function quotedRanges(line: Line, { ranges }: News): Span[] {
+function quotedRanges(line: Line, { ranges }: SupportedHosts): Span[] {
   // In a Markdown table, `|` is escaped.
   const spelled = (range: string): string => (line.text.startsWith('|') ? range.replaceAll('|', '\\|') : range)
   const present = new Map(
@@ -83,13 +102,13 @@ function quotedRanges(line: Line, { ranges }: News): Span[] {
   const longestFirst = [...present.keys()].sort((a, b) => b.length - a.length).map(RegExp.escape)
   const pattern = new RegExp(`(?<![\\w.^~<>=-])(${longestFirst.join('|')})(?![\\w+-]|\\.\\w)`, 'g')
   return spansIn(line, pattern)
-    .filter(isWholeClaim)
+    .filter(isWholeRange)
     .map((span) => ({ ...span, text: present.get(span.text) as string }))
 }
 
-function isWholeClaim({ text, before, after }: Span): boolean {
+function isWholeRange({ text, before, after }: Span): boolean {
   if (/\|\\?\|\s*$/.test(before) || /^\s*(\\?\|\\?\||<=?\s*\d)/.test(after)) return false
-  // A bare version is a quotation of the claim only where it is written as a spec.
+  // A bare version is a quotation of the range only where it is written as a spec.
   return exactVersion(text) ? SPEC_BEFORE.test(before) : isAboutHost(text, before)
 }
 
@@ -101,7 +120,7 @@ function versionOf({ text }: Span): string {
   return exactVersion(text.replace('--', '-')) ?? ''
 }
 
-function hostMentions(line: Line, { named, ownVersions }: News): Span[] {
+function hostMentions(line: Line, { named, ownVersions }: SupportedHosts): Span[] {
   const found = spansIn(line, VERSION)
   const hosts = found.filter((span) => {
     const version = versionOf(span)
@@ -112,7 +131,7 @@ function hostMentions(line: Line, { named, ownVersions }: News): Span[] {
   return line.text.startsWith('|') && hosts.length < found.length ? [] : hosts
 }
 
-function movedMentions(source: string, mentions: Span[], { hosts, named, strategy }: News): Span[] {
+function movedMentions(source: string, mentions: Span[], { hosts, named, strategy }: SupportedHosts): Span[] {
   const host = hosts.at(-1) as string
   const current = sortVersions([...mentions.map(versionOf), ...named.slice(-1)]).at(-1)
   if (!current || !gt(host, current)) return []

@@ -154,7 +154,7 @@ describe('ten minutes after a release', () => {
   })
 })
 
-test.each(['pnpm@12', 'npm'] as const)('%s stays on the locked host when only claims widen', async (manager) => {
+test.each(['pnpm@12', 'npm'] as const)('%s stays on the locked host when only ranges widen', async (manager) => {
   const repository = await lockedRepository(manager, { 'package.json': plugin({ peerDependencies: { [TOOLS]: OLD } }) })
   const before = repository.locked()
   expect((await repository.bump()).files).toHaveLength(2)

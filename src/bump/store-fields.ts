@@ -1,10 +1,13 @@
 // Plugin stores read their own fields of package.json. The gate ignores them, but users choose by them.
 import gt from 'semver/functions/gt.js'
-import type { Manifest } from '../../registry/manifest.ts'
-import { exactVersion } from '../../registry/versions.ts'
-import { isRecord } from '../../system/values.ts'
-import type { FilePatch } from '../edit/changes.ts'
-import type { KeyPath, Place } from '../model.ts'
+import { evaluateGate } from '../plugin/gate.ts'
+import type { Package } from '../plugin/workspace.ts'
+import { type Manifest, manifestFile } from '../registry/manifest.ts'
+import { exactVersion } from '../registry/versions.ts'
+import { isRecord } from '../system/values.ts'
+import type { FileKey, FilePatch } from './edit/patches.ts'
+import type { KeyPath } from './edit/splice.ts'
+import { type Skip, type Strategy, skip } from './model.ts'
 
 const HOST_KEY = /^(dsh|(deepseek-?)?harness)[-_]?(versions?|releases|range)?$/i
 
@@ -47,24 +50,45 @@ export function isMarkedBad({ mark }: ListedHost): boolean {
   return mark === false || /^(incompatible|unsupported|broken|fail(ed)?)$/i.test(String(mark))
 }
 
+/** A store may list a plugin for a host only if the gate lets it in. */
+export function updateStoreLists(
+  plugin: Package,
+  published: Manifest,
+  wanted: string[],
+  strategy: Strategy,
+): (FilePatch | Skip)[] {
+  const isCovered = (host: string): boolean => evaluateGate(published, host).covered
+  return storeFields(plugin.manifest).flatMap(({ path, value }) => {
+    const [list, listed, hosts] = [
+      { file: manifestFile(plugin.path), path },
+      listedHosts(value),
+      wanted.filter(isCovered),
+    ]
+    const refused = listed.filter((entry) => isMarkedBad(entry) && hosts.includes(entry.version))
+    return [
+      ...addToList(list, listed, hosts, (version) => strategy === 'replace' && !isCovered(version)),
+      ...refused.map(({ version }) => skip(list, 'marked-incompatible', `It says that dsh ${version} does not work.`)),
+    ]
+  })
+}
+
 /** Lists each host, unless it is older than all that are listed, or already has a verdict. */
-export function listEdit(
-  { file, path }: Place,
+export function addToList(
+  { file, path }: FileKey,
   listed: ListedHost[],
   hosts: string[],
-  isDropped: (version: string) => boolean,
-): FilePatch | undefined {
+  mayDrop: (older: string) => boolean,
+): FilePatch[] {
+  const isDropped = (version: string): boolean => hosts.every((host) => gt(host, version)) && mayDrop(version)
   const good = listed.filter(isMarkedGood)
   const settled = new Set([...good, ...listed.filter(isMarkedBad)].map(({ version }) => version))
   const add = hosts.filter((host) => !settled.has(host) && listed.some(({ version }) => !gt(version, host)))
-  if (add.length === 0) return undefined
+  if (add.length === 0) return []
   const dropped = listed.filter(
     (entry) => add.includes(entry.version) || (isMarkedGood(entry) && isDropped(entry.version)),
   )
   const drop = dropped.map(({ written }) => written)
   const why = `It did not list dsh ${add.join(' or ')} as compatible.`
-  return {
-    patch: { path, add, drop, mark: good.at(-1)?.mark ?? 'compatible' },
-    edit: { file, key: path.join('.'), from: drop.join(', '), to: add.join(', '), why },
-  }
+  const edit = { file, key: path.join('.'), from: drop.join(', '), to: add.join(', '), why }
+  return [{ edit, patch: { path, add, drop, mark: good.at(-1)?.mark ?? 'compatible' } }]
 }
