@@ -1,11 +1,11 @@
 import type { Digest } from '../report/digest.ts'
 import { clip, oneLine } from '../system/text.ts'
 import { VERSION } from '../system/version.ts'
-import { type Recipient, SERVICES } from './recipients.ts'
-import type { Service } from './service.ts'
+import type { Recipient } from './recipients.ts'
+import { SERVICES } from './services.ts'
 
 const TIMEOUT_MS = 15_000
-const MOST_ANSWER_BYTES = 65_536
+const MAX_RESPONSE_BYTES = 65_536
 
 /** Its message never holds the address or the secret. */
 export class DeliveryError extends Error {
@@ -21,12 +21,7 @@ export class DeliveryError extends Error {
   }
 }
 
-interface Answer {
-  response: Response
-  text: string
-}
-
-async function send(recipient: Recipient, digest: Digest): Promise<Answer> {
+async function send(recipient: Recipient, digest: Digest): Promise<{ response: Response; text: string }> {
   const { url, body, headers } = SERVICES[recipient.service].post(digest, recipient, new Date())
   try {
     const response = await fetch(url, {
@@ -43,7 +38,7 @@ async function send(recipient: Recipient, digest: Digest): Promise<Answer> {
     let bytes = Buffer.alloc(0)
     for await (const chunk of response.body ?? []) {
       bytes = Buffer.concat([bytes, chunk])
-      if (bytes.length > MOST_ANSWER_BYTES) break
+      if (bytes.length > MAX_RESPONSE_BYTES) break
     }
     return { response, text: bytes.toString() }
   } catch (error) {
@@ -52,7 +47,7 @@ async function send(recipient: Recipient, digest: Digest): Promise<Answer> {
   }
 }
 
-function errorCodeIn(text: string, { field }: NonNullable<Service['errors']>): unknown {
+function errorCodeIn(text: string, field: string): unknown {
   try {
     return JSON.parse(text)[field]
   } catch {
@@ -72,7 +67,7 @@ export async function deliver(recipient: Recipient, digest: Digest): Promise<voi
   const { response, text } = await send(recipient, digest)
   const { status, ok, headers } = response
   const { errors } = SERVICES[recipient.service]
-  const code = errors ? errorCodeIn(text, errors) : 0
+  const code = errors ? errorCodeIn(text, errors.field) : 0
   if (ok && code === 0) return
   // Without a code, it was not the service that answered.
   const isTemporary = errors?.temporary.includes(Number(code)) || (ok && code === undefined)

@@ -3,13 +3,11 @@ import type { Digest, DigestEntry } from '../report/digest.ts'
 import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
 import { clip, oneLine, plural } from '../system/text.ts'
 
-export interface Markup {
+export interface ChatMarkup {
   bold(ours: string): string
   /** Shows one line as it is, with no markup read in it. */
   literal(text: string): string
 }
-
-export const PLAIN: Markup = { bold: (text) => text, literal: (text) => text }
 
 const ICONS: Record<Standing, string> = {
   broken: '❌',
@@ -23,25 +21,25 @@ const ICONS: Record<Standing, string> = {
 interface Section {
   heading: string
   entries: DigestEntry[]
-  describe(entry: DigestEntry, markup: Markup): string
+  describe(entry: DigestEntry, markup: ChatMarkup): string
 }
 
 /** A zero-width space breaks up every tag, mention and link that a chat service might find in a stranger's text. */
-function quote(untrusted: string, markup: Markup): string {
+function quote(untrusted: string, markup: ChatMarkup): string {
   return markup.literal(clip(oneLine(untrusted), 160).replace(/[<@]|\](?=\()|:(?=\/\/)|www(?=\.)/gi, '$&\u200b'))
 }
 
-function describePlugin({ plugin, repository, reason, issueUrl, command }: DigestEntry, markup: Markup): string {
+function describePlugin({ plugin, repository, reason, issueUrl, command }: DigestEntry, markup: ChatMarkup): string {
   return [
     `• ${quote(plugin, markup)} in ${quote(repository, markup)}${reason ? `: ${quote(reason, markup)}` : ''}`,
     issueUrl,
-    command && `Meanwhile: ${markup.literal(command)}`,
+    command && `Workaround: ${markup.literal(command)}`,
   ]
     .filter(Boolean)
     .join('\n   ')
 }
 
-function describePullRequest({ pullRequest }: DigestEntry, markup: Markup): string {
+function describePullRequest({ pullRequest }: DigestEntry, markup: ChatMarkup): string {
   const state = pullRequest?.draft ? 'is a draft' : 'is ready to merge'
   return `• ${pullRequest?.url} ${pullRequest?.failure ? `fails: ${quote(pullRequest.failure, markup)}` : state}`
 }
@@ -60,14 +58,14 @@ function sectionsOf({ entries }: Digest): Section[] {
   return [...byStanding, pullRequests].filter((section) => section.entries.length > 0)
 }
 
-function headline({ dsh, channels, entries, counts, complete }: Digest, markup: Markup): string {
+function headline({ dsh, channels, entries, counts, complete }: Digest, markup: ChatMarkup): string {
   const tags = channels.length > 0 ? ` (${quote(channels.join(', '), markup)})` : ''
   const tally = `${counts.compatible} of ${plural(entries.length, 'plugin')} compatible${complete ? '' : ' so far'}`
   return `${markup.bold(`dsh ${dsh} is out`)}${tags}: ${tally}.`
 }
 
 /** Sections take turns to add a line, so a long one crowds out no other. What does not fit is counted. */
-export function digestMessage(digest: Digest, markup: Markup, mostBytes: number): string {
+export function digestMessage(digest: Digest, markup: ChatMarkup, maxBytes: number): string {
   const sections = sectionsOf(digest).map((section) => ({ ...section, lines: [] as string[], isFull: false }))
   const render = (): string => {
     const blocks = sections.map(({ heading, entries, lines }) => {
@@ -81,7 +79,7 @@ export function digestMessage(digest: Digest, markup: Markup, mostBytes: number)
     for (const section of sections.filter(({ isFull }) => !isFull)) {
       const entry = section.entries[section.lines.length]
       if (entry) section.lines.push(section.describe(entry, markup))
-      section.isFull = !entry || Buffer.byteLength(render()) > mostBytes
+      section.isFull = !entry || Buffer.byteLength(render()) > maxBytes
       if (entry && section.isFull) section.lines.pop()
     }
   }

@@ -2,19 +2,12 @@
 import { createHash } from 'node:crypto'
 import type { Summary } from '../report/standing.ts'
 import { InputError } from '../system/errors.ts'
-import type { Address, Service } from './service.ts'
-import { dingtalk } from './services/dingtalk.ts'
-import { discord } from './services/discord.ts'
-import { feishu } from './services/feishu.ts'
-import { slack } from './services/slack.ts'
-import { webhook } from './services/webhook.ts'
-import { wecom } from './services/wecom.ts'
+import { SERVICES, type WebhookAddress } from './services.ts'
 
-export const SERVICES = { slack, discord, feishu, dingtalk, wecom, webhook } satisfies Record<string, Service>
 type ServiceName = keyof typeof SERVICES
 const SERVICE_NAMES = Object.keys(SERVICES) as ServiceName[]
 
-export interface Recipient extends Address {
+export interface Recipient extends WebhookAddress {
   service: ServiceName
   /** `owner/name` or `owner/*`, in lower case. Without a filter: every public repository. */
   repositories?: string[]
