@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs'
 import { getInput } from '@actions/core'
 import type { CheckRequest } from '../src/check/check.ts'
-import { markerIn } from '../src/github/api/markers.ts'
-import { hostsFor, isBumpBranch, type Request, requestSchema } from '../src/github/runs/request.ts'
+import { markerIn } from '../src/github/markers.ts'
+import { hostsFor, isBumpBranch, type RunRequest, requestSchema } from '../src/github/request.ts'
 import { checkoutFiles, openCheckout } from '../src/plugin/checkout.ts'
 import { DECLARED } from '../src/plugin/hosts.ts'
 import { readSettings } from '../src/plugin/settings.ts'
@@ -13,7 +13,7 @@ import { valueAt } from '../src/system/values.ts'
 import { json, list } from './inputs.ts'
 
 /** The request in the input, or in the marker of our own pull request. */
-export function givenRequest(): Request | undefined {
+export function givenRequest(): RunRequest | undefined {
   const { GITHUB_EVENT_NAME: event, GITHUB_EVENT_PATH: file } = process.env
   const given = json('request', requestSchema)
   if (given || event !== 'pull_request' || !file) return given
@@ -23,7 +23,7 @@ export function givenRequest(): Request | undefined {
   return isOurs ? markerIn(requestSchema, String(valueAt(pull, 'body'))) : undefined
 }
 
-export async function checkRequests(request: Request | undefined, registry: Registry): Promise<CheckRequest[]> {
+export async function checkRequests(request: RunRequest | undefined, registry: Registry): Promise<CheckRequest[]> {
   const typed = getInput('plugin') || '.'
   if (request?.checks.length) return requested(typed, request, registry)
   const subjects = await loadSubjects(typed, registry)
@@ -33,7 +33,7 @@ export async function checkRequests(request: Request | undefined, registry: Regi
   return subjects.map((subject) => ({ subject, hosts }))
 }
 
-async function requested(folder: string, request: Request, registry: Registry): Promise<CheckRequest[]> {
+async function requested(folder: string, request: RunRequest, registry: Registry): Promise<CheckRequest[]> {
   const { root, plugins } = await openCheckout(folder)
   const requests = plugins.map(async (plugin) => {
     const subject = folderSubject(root, plugin)

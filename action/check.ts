@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { notice, setFailed, setOutput, summary } from '@actions/core'
 import { type CheckRequest, check } from '../src/check/check.ts'
-import type { Request } from '../src/github/runs/request.ts'
-import { sealReport } from '../src/github/runs/sealed-report.ts'
+import type { RunRequest } from '../src/github/request.ts'
+import { sealReport } from '../src/github/sealed-report.ts'
 import { gateResult } from '../src/plugin/gate.ts'
 import { pathOf } from '../src/plugin/subjects.ts'
 import { loadNpmConfig } from '../src/registry/npm-config.ts'
@@ -52,7 +52,7 @@ export async function runCheck(): Promise<void> {
 }
 
 /** A run that reconcile started on its own reports through the issue, and puts no red mark on an unrelated commit. */
-function failingVerdicts(request: Request | undefined): Verdict[] {
+function failingVerdicts(request: RunRequest | undefined): Verdict[] {
   const given = list('fail-on').map((word) => oneOf('fail-on', word, [...WORST_FIRST, 'none']))
   if (request && (request.inline || !request.bump)) return []
   return WORST_FIRST.filter((verdict) => (given.length > 0 ? given.includes(verdict) : verdict !== 'compatible'))
@@ -73,7 +73,7 @@ function unusable(requests: CheckRequest[], error: InputError): Report {
   return { schema: 1, results }
 }
 
-function setOutputs(report: Report, request: Request | undefined): void {
+function setOutputs(report: Report, request: RunRequest | undefined): void {
   const { results } = report
   const file = join(process.env.RUNNER_TEMP || tmpdir(), `dsh-lockstep-${randomUUID()}.json`)
   writeFileSync(file, JSON.stringify(report, null, 2))

@@ -1,6 +1,6 @@
 import { getInput } from '@actions/core'
 import type * as v from 'valibot'
-import { parseJson } from '../src/github/api/markers.ts'
+import { parseJson } from '../src/github/markers.ts'
 import { InputError } from '../src/system/errors.ts'
 import { didYouMean } from '../src/system/text.ts'
 

@@ -8,8 +8,8 @@ import { InputError } from '../src/system/errors.ts'
 import { json } from './inputs.ts'
 import { log } from './log.ts'
 
-const TRIES = 3
-const LONGEST_WAIT_SECONDS = 30
+const MAX_TRIES = 3
+const MAX_WAIT_SECONDS = 30
 const digestSchema = v.looseObject({ schema: v.literal(1), dsh: v.string(), entries: v.array(v.unknown()) })
 
 export function readRecipients(): Recipient[] {
@@ -27,7 +27,7 @@ export async function send(recipient: Recipient, digest: Digest): Promise<Delive
     } catch (error) {
       if (!(error instanceof DeliveryError)) throw error
       const seconds = error.retryAfterSeconds ?? tries
-      if (!error.retryable || tries === TRIES || seconds > LONGEST_WAIT_SECONDS) {
+      if (!error.retryable || tries === MAX_TRIES || seconds > MAX_WAIT_SECONDS) {
         warning(error.message)
         return error
       }

@@ -5,7 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import autocannon from 'autocannon'
-import { type DatabaseLocation, openDatabase } from '../bot/store/database.ts'
+import { type DatabaseLocation, migrate, openDatabase } from '../bot/store/database.ts'
+import { SCHEMAS } from '../bot/store/schema.ts'
 import { openStatuses } from '../bot/store/statuses.ts'
 import { InputError } from '../src/system/errors.ts'
 import { startGitHub } from '../test/stand-ins/github/index.ts'
@@ -19,6 +20,7 @@ const CONNECTIONS = 50
 
 async function store(location: DatabaseLocation, repos: number) {
   const database = await openDatabase(location)
+  await migrate(database, SCHEMAS)
   const statuses = await openStatuses(database)
   for (let index = 0; index < repos; index++) await statuses.save(index + 1, typicalStatus(index), new Date())
   await database.close()

@@ -1,9 +1,9 @@
 // The life of the process: register the App if there is none, run the bot, and stop on a signal.
 import { setFlagsFromString } from 'node:v8'
-import { credentialsOf, readConfig } from './config.ts'
 import { register } from './http/registration.ts'
 import { startServer } from './http/server.ts'
-import { createLog } from './log.ts'
+import { credentialsOf, readConfig } from './process/config.ts'
+import { createLog } from './process/log.ts'
 import { startBot } from './start.ts'
 
 export interface ServeOptions {
@@ -13,7 +13,7 @@ export interface ServeOptions {
 }
 
 /** Within the thirty seconds that Kubernetes allows. A job that is cut short is run again. */
-const LONGEST_STOP_MS = 20_000
+const MAX_STOP_MS = 20_000
 
 export async function serve({ port, host, dryRun = false }: ServeOptions): Promise<void> {
   let config = readConfig({ PORT: port, HOST: host })
@@ -28,7 +28,7 @@ export async function serve({ port, host, dryRun = false }: ServeOptions): Promi
       if (isStopping) process.exit(1)
       isStopping = true
       log.info({ signal }, 'Stopping.')
-      setTimeout(() => process.exit(1), LONGEST_STOP_MS).unref()
+      setTimeout(() => process.exit(1), MAX_STOP_MS).unref()
       stopping.resolve(undefined)
     })
   }

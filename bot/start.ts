@@ -4,35 +4,31 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Logger } from 'pino'
 import type { Probot } from 'probot'
-import { isRefusal } from '../src/github/api/client.ts'
+import { isRefusal } from '../src/github/client.ts'
 import { parseRecipients } from '../src/notify/recipients.ts'
 import { loadNpmConfig } from '../src/registry/npm-config.ts'
 import { InputError } from '../src/system/errors.ts'
-import type { Config, Credentials } from './config.ts'
-import { createApp } from './github/app.ts'
-import { connector } from './github/clients.ts'
-import { createPacer } from './github/pacer.ts'
-import { healthRoute, metricsRoute, webhookRoute } from './http/routes.ts'
+import { connector, createApp } from './github/client.ts'
+import { createThrottle } from './github/throttle.ts'
+import { healthRoute, metricsRoute } from './http/operator.ts'
 import type { Route } from './http/server.ts'
-import { listen } from './http/webhooks.ts'
-import { Postponed } from './jobs/job.ts'
-import { openQueue } from './jobs/queue.ts'
+import { listen, webhookRoute } from './http/webhooks.ts'
+import type { BotContext } from './jobs/context.ts'
+import { queueDueDigests, sendDigest } from './jobs/digests.ts'
 import { reconcileRepository } from './jobs/repository.ts'
-import { SWEEP, sweepApp, sweepInstallation } from './jobs/sweep.ts'
-import { startWorker } from './jobs/worker.ts'
-import { createMetrics } from './metrics.ts'
-import { startNotices } from './notices/notices.ts'
-import type { Services } from './services.ts'
-import { type DatabaseLocation, openDatabase } from './store/database.ts'
-import { migrate } from './store/migrate.ts'
-import { BOT_SCHEMA } from './store/schema.ts'
+import { APP_TASK, sweepApp, sweepInstallation } from './jobs/sweep.ts'
+import { startWatcher } from './jobs/watcher.ts'
+import type { Config, Credentials } from './process/config.ts'
+import { startLoop } from './process/loop.ts'
+import { createMetrics } from './process/metrics.ts'
+import { recoverTasks, requestTasks } from './queue/tasks.ts'
+import { type JobHandler, Postponed, startWorker } from './queue/worker.ts'
+import { type DatabaseLocation, migrate, openDatabase } from './store/database.ts'
+import { SCHEMAS } from './store/schema.ts'
 import { openStatuses } from './store/statuses.ts'
-import { requestTasks } from './store/tasks.ts'
-import { registryViews } from './watch/registry-views.ts'
-import { startWatcher } from './watch/watcher.ts'
 import { publicRoutes } from './web/routes.ts'
 
-export interface BotOptions {
+interface BotOptions {
   config: Config
   credentials: Credentials
   log: Logger
@@ -58,56 +54,49 @@ async function storeLocation({ config, dryRun }: BotOptions, stack: AsyncDisposa
 
 export async function startBot(options: BotOptions, stack: AsyncDisposableStack): Promise<Route[]> {
   const { config, credentials, log, dryRun } = options
-  const recipients = parseRecipients(config.NOTIFY, 'NOTIFY')
+  // A dry run sends no digest.
+  const recipients = parseRecipients(config.NOTIFY, 'NOTIFY').filter(() => !dryRun)
   const npm = loadNpmConfig()
   const app = createApp(config, credentials, log)
-  const { probot } = app
-  const ownLogin = await signIn(probot, log)
+  const ownLogin = await signIn(app.probot, log)
 
   const database = stack.adopt(await openDatabase(await storeLocation(options, stack)), (open) => open.close())
-  await migrate(database, [BOT_SCHEMA])
+  await migrate(database, SCHEMAS)
   const statuses = await openStatuses(database)
-  // Among several processes, supervising is what hands on the jobs of one that died.
-  const boss = database.createBoss(database.shared ? { superviseIntervalSeconds: 5, monitorIntervalSeconds: 5 } : {})
-  boss.on('error', (err) => log.error({ err }, 'pg-boss failed.'))
-  stack.adopt(await boss.start(), () => boss.stop())
-  const queue = await openQueue(database, boss)
+  await recoverTasks(database, !database.shared)
   // Webhooks may have been lost while we were away.
-  await requestTasks(database, [SWEEP])
+  await requestTasks(database, [APP_TASK])
 
-  const services: Services = { config, database, statuses, log, wake: () => worker.wake() }
-  const { sight } = stack.adopt(startWatcher(services, npm), (watcher) => watcher.stop())
-  const metrics = createMetrics(database, sight)
+  const context: BotContext = { config, database, statuses, log, wake: () => worker.wake() }
+  const metrics = createMetrics()
   const stopping = new AbortController()
-  const pacer = createPacer(database, config, stopping.signal)
-  const connect = connector(app, pacer, metrics, dryRun)
-  const views = registryViews(npm, Math.ceil(config.POLL_SECONDS * 2000))
+  const throttle = createThrottle(database, config, stopping.signal)
+  const connect = connector(app, throttle, metrics, dryRun)
   const handlers = {
-    app: sweepApp(services, connect),
-    installation: sweepInstallation(services, connect),
-    repository: reconcileRepository(services, connect, views, dryRun),
+    app: sweepApp(context, connect),
+    installation: sweepInstallation(context, connect),
+    repository: reconcileRepository(context, connect, npm, dryRun),
+    digest: sendDigest(context, recipients),
   }
-  const { isCongested } = pacer
-  const worker = startWorker({ sql: database, queue, handlers, isCongested, stopping: stopping.signal, metrics, log })
-  stack.defer(() => {
+  const handle: JobHandler = (job) => handlers[job.kind](job)
+  const { isCongested } = throttle
+  const worker = startWorker({ sql: database, handle, isCongested, stopping: stopping.signal, metrics, log })
+  const watcher = startWatcher(context, npm)
+  const digests = startLoop(
+    Math.min(2, config.POLL_SECONDS) * 1000,
+    () => queueDueDigests(context, recipients),
+    (err) => log.warn({ err }, 'Could not look for digests that are due.'),
+  )
+  stack.defer(async () => {
     stopping.abort(new Postponed('The job was interrupted.', new Date()))
-    return worker.stop()
+    await Promise.all([worker.stop(), watcher.stop(), digests.stop()])
   })
-  listen(probot, services, ownLogin)
 
-  const publicUrl = config.PUBLIC_URL
-  if (!dryRun) {
-    const timing = {
-      deadlineMinutes: config.NOTIFY_DEADLINE_MINUTES,
-      intervalSeconds: Math.min(2, config.POLL_SECONDS),
-    }
-    const notices = await startNotices({ database, boss, statuses, recipients, publicUrl, log, ...timing })
-    stack.defer(() => notices.stop())
-  }
+  listen(app.probot, context, ownLogin)
   return [
-    publicRoutes(statuses, { publicUrl, onError: (err) => log.error({ err }, 'A page failed.') }),
-    await webhookRoute(probot, metrics),
-    healthRoute(services, sight),
-    metricsRoute(metrics, config.METRICS_TOKEN),
+    publicRoutes(statuses, { publicUrl: config.PUBLIC_URL, onError: (err) => log.error({ err }, 'A page failed.') }),
+    await webhookRoute(app.probot, metrics),
+    healthRoute(context, watcher.health),
+    metricsRoute(context, watcher.health, metrics),
   ]
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { type BuildOptions, build } from 'rolldown'
 
 /** The bot's libraries load data files and workers from their own folders. */
-const UNBUNDLED = [/^(probot|pg-boss|pg|pino)$/, /^@electric-sql\//, /^@prometheus-io\//]
+const UNBUNDLED = [/^(probot|pg|pino)$/, /^@electric-sql\//, /^@prometheus-io\//]
 
 const dir = process.argv[2]
 if (!dir) throw new Error('Usage: node scripts/bundle.ts <folder>')

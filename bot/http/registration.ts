@@ -7,7 +7,7 @@ import type { Logger } from 'pino'
 import { ProbotOctokit } from 'probot'
 import { parse } from 'yaml'
 import { InputError, messageOf } from '../../src/system/errors.ts'
-import { type Config, ENV_FILE } from '../config.ts'
+import { type Config, ENV_FILE } from '../process/config.ts'
 import { html, type Markup } from '../web/markup.ts'
 import { at, isSameSecret, type Route, reply, type Server } from './server.ts'
 import { WEBHOOK_PATH } from './webhooks.ts'
@@ -27,7 +27,7 @@ function show(response: ServerResponse, status: number, content: Markup): void {
   reply(response, status, page.source, 'text/html; charset=utf-8')
 }
 
-function question(state: string, publicUrl = ''): Markup {
+function addressForm(state: string, publicUrl = ''): Markup {
   return html`<form><input type="hidden" name="state" value="${state}">
 <p><label>The address at which GitHub can reach this server<br>
 <input name="url" type="url" size="40" required placeholder="https://lockstep.example.com" value="${publicUrl}"></label>
@@ -36,7 +36,7 @@ function question(state: string, publicUrl = ''): Markup {
 <p><button>Next</button></form>`
 }
 
-function handOver(state: string, publicUrl: string, organization: string | null, config: Config): Markup {
+function manifestForm(state: string, publicUrl: string, organization: string | null, config: Config): Markup {
   const owner = organization ? `/organizations/${encodeURIComponent(organization)}` : ''
   return html`<form method="post" action="${config.GITHUB_SERVER_URL}${owner}/settings/apps/new?state=${state}">
 <input type="hidden" name="manifest" value="${JSON.stringify(manifestFor(publicUrl))}">
@@ -76,7 +76,9 @@ export function register(server: Server, config: Config, log: Logger): Promise<v
     show(
       response,
       200,
-      url && publicUrl ? handOver(state, publicUrl, query.get('organization'), config) : question(state, publicUrl),
+      url && publicUrl
+        ? manifestForm(state, publicUrl, query.get('organization'), config)
+        : addressForm(state, publicUrl),
     )
   }
 

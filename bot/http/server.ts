@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import type { Logger } from 'pino'
 import { InputError, messageOf } from '../../src/system/errors.ts'
-import type { Config } from '../config.ts'
+import type { Config } from '../process/config.ts'
 
 /** False when the request is not for this route. */
 export type Route = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>
@@ -62,9 +62,9 @@ export async function startServer({ HOST, PORT }: Config, log: Logger): Promise<
       routes = given
     },
     async close() {
-      const impatience = setTimeout(() => server.closeAllConnections(), 2000)
+      const timeout = setTimeout(() => server.closeAllConnections(), 2000)
       await new Promise((resolve) => server.close(resolve))
-      clearTimeout(impatience)
+      clearTimeout(timeout)
     },
   }
 }

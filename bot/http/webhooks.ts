@@ -1,68 +1,86 @@
 // A webhook only makes a task due. Whatever is lost, repeated or late, the task reads the truth from GitHub.
 import type { Probot } from 'probot'
-import { isBumpBranch } from '../../src/github/runs/request.ts'
-import { isRetryCommand } from '../../src/github/runs/retry.ts'
-import { lookAtInstallation } from '../jobs/sweep.ts'
-import type { Services } from '../services.ts'
+import { isRetryCommand } from '../../src/github/issues.ts'
+import { isBumpBranch } from '../../src/github/request.ts'
+import type { BotContext } from '../jobs/context.ts'
+import { installationTask } from '../jobs/sweep.ts'
+import type { Metrics } from '../process/metrics.ts'
+import { CHANGED, PRIORITY, requestTasks, type TaskEvent } from '../queue/tasks.ts'
 import { findInstallation, subscriptionsOf } from '../store/subscriptions.ts'
-import { type Hint, PRIORITY, requestTasks } from '../store/tasks.ts'
+import { at, type Route, reply } from './server.ts'
 
 export const WEBHOOK_PATH = '/api/github/webhooks'
-const CHANGED: Hint = { changed: true }
+/** GitHub sends none larger. */
+const MAX_WEBHOOK_BYTES = 25 * 2 ** 20
 
-/** `ownLogin` spares us the echoes of our own writes. */
-export function listen(probot: Probot, { database, statuses, wake }: Services, ownLogin: string | undefined): void {
-  async function askForRepository(id: number, hint?: Hint, wasPushed = false): Promise<void> {
+export async function webhookRoute(probot: Probot, metrics: Metrics): Promise<Route> {
+  const receive = await probot.getNodeMiddleware({ path: WEBHOOK_PATH })
+  return at('POST', WEBHOOK_PATH, async (request, response) => {
+    // Probot holds the whole body before it checks the signature.
+    let bytes = 0
+    request.on('data', (chunk: Buffer) => {
+      bytes += chunk.length
+      if (bytes > MAX_WEBHOOK_BYTES) request.destroy(new Error('The webhook is too large.'))
+    })
+    if (Number(request.headers['content-length']) > MAX_WEBHOOK_BYTES) reply(response, 413, 'Too large\n')
+    else await receive(request, response)
+    metrics.webhooks.inc({ status: response.statusCode })
+  })
+}
+
+/** `ownLogin` is the App's, whose own writes need no second look. */
+export function listen(probot: Probot, { database, statuses, wake }: BotContext, ownLogin: string | undefined): void {
+  async function requestRepository(id: number, event?: TaskEvent, wasPushed = false): Promise<void> {
     const installation = await findInstallation(database, id, wasPushed)
     if (!installation) return
-    await requestTasks(database, [{ kind: 'repository', id, installation, priority: PRIORITY.event, hint }])
+    await requestTasks(database, [{ kind: 'repository', id, installation, priority: PRIORITY.event, event }])
     wake()
   }
 
   /** Repositories that may no longer be shown are hidden at once. If the event is out of date, they come back. */
-  async function askForInstallation(id: number | undefined, withdrawn: { id?: number }[] = []): Promise<void> {
+  async function requestInstallation(id: number | undefined, withdrawn: { id?: number }[] = []): Promise<void> {
     for (const repository of withdrawn.flatMap(({ id }) => id ?? [])) {
       await statuses.hide(repository)
-      await askForRepository(repository, CHANGED)
+      await requestRepository(repository, CHANGED)
     }
     if (!id) return
-    await requestTasks(database, [lookAtInstallation(id, PRIORITY.event)])
+    await requestTasks(database, [installationTask(id, PRIORITY.event)])
     wake()
   }
 
   probot.on('installation', async ({ payload: { action, installation } }) => {
     const isWithdrawn = action === 'deleted' || action === 'suspend'
-    await askForInstallation(installation.id, isWithdrawn ? await subscriptionsOf(database, installation.id) : [])
+    await requestInstallation(installation.id, isWithdrawn ? await subscriptionsOf(database, installation.id) : [])
   })
   probot.on('installation_repositories', ({ payload }) =>
-    askForInstallation(payload.installation.id, payload.repositories_removed),
+    requestInstallation(payload.installation.id, payload.repositories_removed),
   )
-  probot.on('installation_target', ({ payload }) => askForInstallation(payload.installation.id))
+  probot.on('installation_target', ({ payload }) => requestInstallation(payload.installation.id))
   probot.on('repository', ({ payload: { action, installation, repository } }) =>
-    askForInstallation(installation?.id, action === 'privatized' || action === 'deleted' ? [repository] : []),
+    requestInstallation(installation?.id, action === 'privatized' || action === 'deleted' ? [repository] : []),
   )
 
   probot.on('push', async ({ payload: { ref, repository, sender } }) => {
     const branch = ref.replace(/^refs\/heads\//, '')
     const isOnOurBranch = isBumpBranch(branch) && sender?.login !== ownLogin
-    if (isOnOurBranch || branch === repository.default_branch) await askForRepository(repository.id, CHANGED, true)
+    if (isOnOurBranch || branch === repository.default_branch) await requestRepository(repository.id, CHANGED, true)
     // A tag often starts a publish.
-    else if (ref.startsWith('refs/tags/')) await askForRepository(repository.id, undefined, true)
+    else if (ref.startsWith('refs/tags/')) await requestRepository(repository.id, undefined, true)
   })
   probot.on(
     ['pull_request.closed', 'pull_request.reopened'],
     async ({ payload: { pull_request, repository, sender } }) => {
       const { ref, repo } = pull_request.head
       if (isBumpBranch(ref) && repo?.id === repository.id && sender.login !== ownLogin)
-        await askForRepository(repository.id, CHANGED)
+        await requestRepository(repository.id, CHANGED)
     },
   )
   probot.on('workflow_run.completed', async ({ payload: { workflow_run: run, repository } }) => {
     if (run.head_repository?.id === repository.id)
-      await askForRepository(repository.id, { run: { id: run.id, path: run.path } })
+      await requestRepository(repository.id, { run: { id: run.id, path: run.path } })
   })
   probot.on('issue_comment.created', async ({ payload: { comment, repository } }) => {
     if (comment.user && isRetryCommand(comment.body))
-      await askForRepository(repository.id, { retry: { comment: comment.id, user: comment.user.login } })
+      await requestRepository(repository.id, { retry: { comment: comment.id, user: comment.user.login } })
   })
 }

@@ -1,46 +1,72 @@
 // The job of one repository: run reconcile, and store what it found.
-import { isRefusal } from '../../src/github/api/client.ts'
-import { type Hints, reconcile } from '../../src/github/reconcile.ts'
-import { isOurRun, type RepositoryState } from '../../src/github/repository/state.ts'
+import { LRUCache } from 'lru-cache'
+import { isRefusal } from '../../src/github/client.ts'
+import { isRunOf } from '../../src/github/runs.ts'
+import type { RepositoryEvents } from '../../src/reconcile/read.ts'
+import { reconcile } from '../../src/reconcile/reconcile.ts'
+import { openState, type RepositoryState } from '../../src/reconcile/state.ts'
 import type { Channels } from '../../src/registry/channels.ts'
-import type { Registry } from '../../src/registry/registry.ts'
-import { type Config, isAllowed } from '../config.ts'
-import type { Connect } from '../github/clients.ts'
-import type { Services } from '../services.ts'
+import type { NpmConfig } from '../../src/registry/npm-config.ts'
+import { openRegistry, type Registry } from '../../src/registry/registry.ts'
+import { HOST_SCOPE } from '../../src/registry/versions.ts'
+import type { Connect } from '../github/client.ts'
+import { type Config, isAllowed } from '../process/config.ts'
+import { PRIORITY, requestTasks, type TaskEvent } from '../queue/tasks.ts'
+import { type JobHandler, Postponed } from '../queue/worker.ts'
 import { loadSubscription, saveState } from '../store/subscriptions.ts'
-import { type Hint, PRIORITY, requestTasks } from '../store/tasks.ts'
-import { type Handler, Postponed } from './job.ts'
-import { lookAtInstallation } from './sweep.ts'
+import type { BotContext } from './context.ts'
+import { installationTask } from './sweep.ts'
 
-function merge(hints: Hint[], state: RepositoryState | undefined, { SWEEP_MINUTES }: Config): Hints {
+function mergeEvents(events: TaskEvent[], { checks, contents }: RepositoryState, config: Config): RepositoryEvents {
   // Whatever a lost webhook would have told, we find out within a sweep interval.
-  const isRunUnheard = state?.trials.some(({ asked }) => asked && Date.now() - asked.at >= SWEEP_MINUTES * 60_000)
-  const changed = isRunUnheard || hints.some((hint) => hint.changed)
+  const isRunLate = checks.some(({ pending }) => pending && Date.now() - pending.at >= config.SWEEP_MINUTES * 60_000)
+  const changed = isRunLate || events.some((event) => event.changed)
+  const mayBeOurs = (run: { path: string }): boolean => changed || !contents || isRunOf(contents.workflow?.path, run)
   return {
     changed,
-    runs: [...new Set(hints.flatMap(({ run }) => (run && (changed || isOurRun(state, run.path)) ? [run.id] : [])))],
-    retries: hints.flatMap(({ retry }) => retry ?? []),
+    runs: events.flatMap(({ run }) => (run && mayBeOurs(run) ? run.id : [])),
+    retries: events.flatMap(({ retry }) => retry ?? []),
   }
 }
 
 /**
- * When to look at the registry's copy of the plugins again. No event tells of a publish, but one mostly follows a
- * push, so we look often after a push and less as it ages.
+ * When to look at npm's copy of the plugins again. No event tells of a publish, but one mostly follows a push,
+ * so we look often after a push and less as it ages.
  */
-export function nextLook(
+export function nextNpmPoll(
   pushedAt: Date,
   now: number,
-  { POLL_SECONDS, SWEEP_MINUTES }: Pick<Config, 'POLL_SECONDS' | 'SWEEP_MINUTES'>,
+  config: Pick<Config, 'POLL_SECONDS' | 'SWEEP_MINUTES'>,
 ): number {
-  return now + Math.min(SWEEP_MINUTES * 60_000, Math.max(2 * POLL_SECONDS * 1000, (now - +pushedAt) / 4))
+  return now + Math.min(config.SWEEP_MINUTES * 60_000, Math.max(2 * config.POLL_SECONDS * 1000, (now - +pushedAt) / 4))
+}
+
+/**
+ * Jobs share what they learn of the host's packages, for `ttl` milliseconds and never across a release.
+ * A plugin's own package is asked for afresh, which is how a publish is noticed.
+ */
+function sharedRegistry(npm: NpmConfig, ttl: number): (channels: Channels) => Registry {
+  const shared = new LRUCache<string, Registry>({
+    max: 2,
+    ttl,
+    ttlAutopurge: true,
+    memoMethod: () => openRegistry(npm),
+  })
+  return (channels) => {
+    const [host, own] = [shared.memo(JSON.stringify(channels)), openRegistry(npm)]
+    const viewOf = (name: string): Registry => (name.startsWith(HOST_SCOPE) ? host : own)
+    return { ...host, packument: (name) => viewOf(name).packument(name), listing: (name) => viewOf(name).listing(name) }
+  }
 }
 
 export function reconcileRepository(
-  { config, database, statuses }: Services,
+  context: BotContext,
   connect: Connect,
-  registryFor: (channels: Channels) => Registry,
+  npm: NpmConfig,
   dryRun: boolean,
-): Handler {
+): JobHandler {
+  const { config, database, statuses } = context
+  const registryFor = sharedRegistry(npm, Math.ceil(config.POLL_SECONDS * 2000))
   return async (job) => {
     const subscription = await loadSubscription(database, job.id)
     if (!subscription) return statuses.forget(job.id).then(() => 'gone' as const)
@@ -48,29 +74,28 @@ export function reconcileRepository(
     // The sweep that runs at every start is about to remove it.
     if (!isAllowed(config, repository.split('/')[0])) return undefined
     if (!channels) throw new Postponed('The registry has not answered yet.', new Date(Date.now() + 3_600_000))
-    const before = subscription.state ?? undefined
+    const before = openState(subscription.state)
     const { state, status, wakeAt } = await reconcile({
       github: await connect(job, installation),
       repository,
       channels,
       registry: registryFor(channels),
       state: before,
-      hints: merge(job.hints, before, config),
+      events: mergeEvents(job.events, before, config),
       uses: config.ACTION_USES,
       dryRun,
       log: (message) => job.log.info({ name: repository, dryRun: dryRun || undefined }, message),
     }).catch(async (error) => {
       // The webhook that told of a removal or a suspension may have been lost.
       const isShutOut = isRefusal(error, 401, 403, 404) || error.errors?.[0]?.type === 'NOT_FOUND'
-      if (isShutOut && job.failures < 2)
-        await requestTasks(database, [lookAtInstallation(installation, PRIORITY.event)])
+      if (isShutOut && job.failures < 2) await requestTasks(database, [installationTask(installation, PRIORITY.event)])
       throw error
     })
     job.checkLease()
     const saved = JSON.stringify(state)
-    if (saved !== JSON.stringify(before)) await saveState(database, job.id, saved)
+    if (saved !== JSON.stringify(subscription.state)) await saveState(database, job.id, saved)
     if (!status) return statuses.forget(job.id).then(() => wakeAt)
     await statuses.save(job.id, status, job.startedAt)
-    return new Date(Math.min(+(wakeAt ?? Infinity), nextLook(pushedAt, Date.now(), config)))
+    return new Date(Math.min(+(wakeAt ?? Infinity), nextNpmPoll(pushedAt, Date.now(), config)))
   }
 }

@@ -1,12 +1,17 @@
 // Subscriptions always come from GitHub's own lists. A webhook only says when to look, so order does not matter.
-import { ignoring } from '../../src/github/api/client.ts'
-import { isAllowed } from '../config.ts'
-import type { Connect } from '../github/clients.ts'
-import type { Services } from '../services.ts'
-import { forgetPace } from '../store/paces.ts'
-import { knownInstallations, type Listed, saveSubscriptions, subscriptionsOf } from '../store/subscriptions.ts'
-import { APP, PRIORITY, type Request, requestTasks } from '../store/tasks.ts'
-import type { Handler, Job } from './job.ts'
+
+import { ignoring } from '../../src/github/client.ts'
+import type { Connect } from '../github/client.ts'
+import { isAllowed } from '../process/config.ts'
+import { APP, CHANGED, PRIORITY, requestTasks, type TaskRequest } from '../queue/tasks.ts'
+import type { Job, JobHandler } from '../queue/worker.ts'
+import {
+  knownInstallations,
+  type ListedRepository,
+  saveSubscriptions,
+  subscriptionsOf,
+} from '../store/subscriptions.ts'
+import type { BotContext } from './context.ts'
 
 interface Repository {
   id: number
@@ -21,11 +26,11 @@ interface Repository {
 }
 
 /** `pushed_at` has whole seconds, so a second push this soon after a listing may not move it. */
-const UNSETTLED_MS = 2000
+const SAME_SECOND_MS = 2000
 
-export const SWEEP: Request = { kind: 'app', id: APP, installation: APP, priority: PRIORITY.event }
+export const APP_TASK: TaskRequest = { kind: 'app', id: APP, installation: APP, priority: PRIORITY.event }
 
-export function lookAtInstallation(id: number, priority: number): Request {
+export function installationTask(id: number, priority: number): TaskRequest {
   return { kind: 'installation', id, installation: id, priority }
 }
 
@@ -34,32 +39,33 @@ function isServed({ archived, disabled, fork, has_issues }: Repository): boolean
   return !archived && !disabled && (!fork || has_issues)
 }
 
-function asListed(repository: Repository, listedAt: number): Listed {
+function asListed(repository: Repository, listedAt: number): ListedRepository {
   const { id, full_name: name, private: isPrivate, default_branch, has_issues } = repository
   const pushedAt = new Date(repository.pushed_at ?? 0)
-  const unsettled = listedAt - +pushedAt < UNSETTLED_MS && listedAt
-  const fingerprint = JSON.stringify([name, isPrivate, default_branch, has_issues, +pushedAt, unsettled])
+  const mayMissPush = listedAt - +pushedAt < SAME_SECOND_MS && listedAt
+  const fingerprint = JSON.stringify([name, isPrivate, default_branch, has_issues, +pushedAt, mayMissPush])
   return { id, name, isPrivate, pushedAt, fingerprint }
 }
 
-export function sweepApp({ config, database }: Services, connect: Connect): Handler {
+export function sweepApp({ config, database }: BotContext, connect: Connect): JobHandler {
   return async (job) => {
     const app = await connect(job, APP)
     const listed = await app.paginate('GET /app/installations', { per_page: 100 }, ({ data }) =>
       data.filter(({ account }) => isAllowed(config, account?.login)).map(({ id }) => id),
     )
     const known = new Set(await knownInstallations(database))
+    known.delete(APP)
     const requests = [...new Set([...listed, ...known])].map((id) =>
-      lookAtInstallation(id, known.has(id) ? PRIORITY.routine : PRIORITY.event),
+      installationTask(id, known.has(id) ? PRIORITY.routine : PRIORITY.event),
     )
     await requestTasks(database, requests)
     return new Date(Date.now() + config.SWEEP_MINUTES * 60_000)
   }
 }
 
-export function sweepInstallation({ config, database, statuses }: Services, connect: Connect): Handler {
+export function sweepInstallation({ config, database, statuses }: BotContext, connect: Connect): JobHandler {
   /** Undefined when the installation is removed, suspended or not on the allow-list. */
-  async function list(job: Job): Promise<Listed[] | undefined> {
+  async function list(job: Job): Promise<ListedRepository[] | undefined> {
     const app = await connect(job, APP)
     const found = await app
       .request('GET /app/installations/{installation_id}', { installation_id: job.id })
@@ -77,7 +83,7 @@ export function sweepInstallation({ config, database, statuses }: Services, conn
   return async (job) => {
     const listed = await list(job)
     const gone = new Map((await subscriptionsOf(database, job.id)).map((known) => [known.id, known]))
-    const changed: Listed[] = []
+    const changed: ListedRepository[] = []
     for (const repository of listed ?? []) {
       const known = gone.get(repository.id)
       gone.delete(repository.id)
@@ -86,24 +92,23 @@ export function sweepInstallation({ config, database, statuses }: Services, conn
       if (known && !known.isPrivate && repository.isPrivate) await statuses.hide(repository.id)
     }
     for (const id of gone.keys()) await statuses.hide(id)
-    const touched = [...changed.map(({ id }) => id), ...gone.keys()]
-    if (touched.length > 0) {
-      const request = {
+    const requests = [...changed, ...gone.values()].map(
+      ({ id }): TaskRequest => ({
         kind: 'repository',
+        id,
         installation: job.id,
         priority: PRIORITY.release,
-        hint: { changed: true },
-      } as const
+        event: CHANGED,
+      }),
+    )
+    if (requests.length > 0) {
       await database.transaction(async (sql) => {
         await saveSubscriptions(sql, job.id, changed, [...gone.keys()])
-        await requestTasks(
-          sql,
-          touched.map((id) => ({ ...request, id })),
-        )
+        await requestTasks(sql, requests)
       })
     }
     if (listed) return undefined
-    await forgetPace(database, job.id)
+    await database.query('DELETE FROM rate_limits WHERE installation = $1', [job.id])
     return 'gone'
   }
 }

@@ -1,5 +1,5 @@
 // One interface over the two stores: PGlite in a folder, or PostgreSQL for several processes.
-import type { ConstructorOptions, Db, PgBoss } from 'pg-boss'
+import { InputError } from '../../src/system/errors.ts'
 
 export interface Sql {
   /**
@@ -14,8 +14,6 @@ export interface Database extends Sql {
   shared: boolean
   /** Rolls back when `work` throws. PGlite has one connection: inside, use only `sql`, and wait for nothing slow. */
   transaction<Value>(work: (sql: Sql) => Promise<Value>): Promise<Value>
-  /** A job queue in this database. The caller starts it, and stops it before `close`. */
-  createBoss(options?: ConstructorOptions): PgBoss
   close(): Promise<void>
 }
 
@@ -30,7 +28,29 @@ export async function openDatabase({ url, folder }: DatabaseLocation): Promise<D
   return (await import('./pglite.ts')).openPglite(folder)
 }
 
-/** For pg-boss's `db` option, so that a job is sent within a transaction. */
-export function asBossDb(sql: Sql): Db {
-  return { executeSql: async (text, values) => ({ rows: await sql.query(text, values) }) }
+export interface SchemaHistory {
+  name: string
+  /** SQL scripts, oldest first. */
+  migrations: string[]
+}
+
+/** Brings the tables up to date, wholly or not at all. Processes that start together take turns. */
+export async function migrate(database: Database, schemas: SchemaHistory[]): Promise<void> {
+  await database.transaction(async (sql) => {
+    await sql.query(`SELECT pg_advisory_xact_lock(hashtext('dsh-lockstep migrations'))`)
+    await sql.query('CREATE TABLE IF NOT EXISTS schema_versions (name text PRIMARY KEY, version integer NOT NULL)')
+    const stored = await sql.query<{ name: string; version: number }>('SELECT name, version FROM schema_versions')
+    for (const { name, migrations } of schemas) {
+      const version = stored.find((row) => row.name === name)?.version ?? 0
+      if (version > migrations.length) {
+        throw new InputError(
+          `The database was written by a newer dsh-lockstep: its "${name}" tables are at version ${version}, ` +
+            `and this release knows version ${migrations.length}. Upgrade dsh-lockstep.`,
+        )
+      }
+      for (const script of migrations.slice(version)) await sql.query(script)
+      const record = 'INSERT INTO schema_versions VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET version = $2'
+      await sql.query(record, [name, migrations.length])
+    }
+  })
 }

@@ -4,7 +4,6 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { PGlite, type Transaction } from '@electric-sql/pglite'
 import pLimit from 'p-limit'
-import { fromPglite, PgBoss } from 'pg-boss'
 import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Database, Sql } from './database.ts'
 import { lockFolder } from './lock.ts'
@@ -60,7 +59,6 @@ function asDatabase(pglite: PGlite, unlock: () => void): Database {
     shared: false,
     query: (text, values) => inOwnTurn(() => sql.query(text, values)),
     transaction: (work) => inOwnTurn(() => pglite.transaction((transaction) => work(asSql(transaction)))),
-    createBoss: (options) => new PgBoss({ ...options, db: fromPglite(pglite), backend: 'pglite' }),
     close() {
       clearInterval(vacuum)
       return pglite.close().finally(unlock)

@@ -1,5 +1,4 @@
 import pg from 'pg'
-import { PgBoss } from 'pg-boss'
 import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Database, Sql } from './database.ts'
 
@@ -22,7 +21,6 @@ export async function connectPostgres(connectionString: string): Promise<Databas
     ...asSql(pool),
     shared: true,
     transaction: (work) => transact(pool, work),
-    createBoss: (options) => new PgBoss({ ...options, connectionString }),
     close: () => pool.end(),
   }
 }

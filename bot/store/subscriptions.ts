@@ -1,11 +1,9 @@
 // The repositories that the App is installed on, each with what reconcile remembers of it.
-import type { RepositoryState } from '../../src/github/repository/state.ts'
 import type { Channels } from '../../src/registry/channels.ts'
 import type { Sql } from './database.ts'
-import { APP } from './tasks.ts'
 
 /** A repository as GitHub lists it. */
-export interface Listed {
+export interface ListedRepository {
   id: number
   /** `owner/name`. */
   name: string
@@ -15,16 +13,17 @@ export interface Listed {
   pushedAt: Date
 }
 
-export interface Subscription extends Pick<Listed, 'id' | 'name' | 'pushedAt'> {
+interface Subscription extends Pick<ListedRepository, 'id' | 'name' | 'pushedAt'> {
   installation: number
-  state: RepositoryState | null
+  /** As it was stored: `openState` reads it. */
+  state: { format: number } | null
   /** Null until the registry has answered once. */
   channels: Channels | null
 }
 
 export async function loadSubscription(sql: Sql, id: number): Promise<Subscription | undefined> {
   const [row] = await sql.query<Subscription>(
-    `SELECT id, name, installation, state, pushed_at AS "pushedAt", (SELECT channels FROM heads)
+    `SELECT id, name, installation, state, pushed_at AS "pushedAt", (SELECT channels FROM status_head)
      FROM subscriptions WHERE id = $1`,
     [id],
   )
@@ -46,7 +45,7 @@ export async function findInstallation(sql: Sql, id: number, wasPushed: boolean)
   return row?.installation
 }
 
-export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<Listed, 'pushedAt'>[]> {
+export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<ListedRepository, 'pushedAt'>[]> {
   return sql.query(
     'SELECT id, name, is_private AS "isPrivate", fingerprint FROM subscriptions WHERE installation = $1',
     [installation],
@@ -56,16 +55,16 @@ export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<Li
 /** Every installation that we store anything about. */
 export async function knownInstallations(sql: Sql): Promise<number[]> {
   const rows = await sql.query<{ installation: number }>(
-    'SELECT installation FROM subscriptions UNION SELECT installation FROM tasks UNION SELECT installation FROM paces',
+    'SELECT installation FROM subscriptions UNION SELECT installation FROM tasks UNION SELECT installation FROM rate_limits',
   )
-  return rows.map(({ installation }) => installation).filter((installation) => installation !== APP)
+  return rows.map(({ installation }) => installation)
 }
 
 /** A repository that moves here from another installation keeps its state. */
 export async function saveSubscriptions(
   sql: Sql,
   installation: number,
-  changed: Listed[],
+  changed: ListedRepository[],
   removed: number[],
 ): Promise<void> {
   await sql.query(
@@ -83,14 +82,14 @@ export async function saveSubscriptions(
 type Stored = Pick<Subscription, 'id' | 'installation' | 'state'>
 
 /** A page at a time, so that memory stays flat. None is added or missed until the caller's transaction ends. */
-export async function* allSubscriptions(sql: Sql): AsyncGenerator<Stored[]> {
+export async function* allSubscriptions(sql: Sql): AsyncGenerator<Stored> {
   await sql.query('LOCK TABLE subscriptions IN SHARE MODE')
   for (let after: number | undefined = 0; after !== undefined; ) {
     const page: Stored[] = await sql.query<Stored>(
       'SELECT id, installation, state FROM subscriptions WHERE id > $1 ORDER BY id LIMIT 500',
       [after],
     )
-    yield page
+    yield* page
     after = page.at(-1)?.id
   }
 }

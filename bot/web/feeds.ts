@@ -1,11 +1,11 @@
 // Atom feeds.
 import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
-import { type DatedOutcome, type Listing, withPast } from '../store/listing.ts'
-import type { Catalogue } from './catalogue.ts'
+import { type DatedOutcome, type DatedSummary, withPast } from '../store/status-cache.ts'
 import { type Markup, xml } from './markup.ts'
+import type { PublicStatuses } from './public-statuses.ts'
 import { outcomePath, releasePath, type Site, statusPath } from './site.ts'
 
-const MOST_ENTRIES = 100
+const MAX_ENTRIES = 100
 
 interface Entry {
   id: string
@@ -16,7 +16,7 @@ interface Entry {
 }
 
 function feed(title: string, pageUrl: string, all: Entry[]): Markup {
-  const entries = all.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated)).slice(0, MOST_ENTRIES)
+  const entries = all.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated)).slice(0, MAX_ENTRIES)
   return xml`<?xml version="1.0" encoding="utf-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>${pageUrl}</id>
@@ -38,9 +38,9 @@ function feed(title: string, pageUrl: string, all: Entry[]): Markup {
 `
 }
 
-export function releasesFeed(catalogue: Catalogue, site: Site): Markup {
-  const entries = catalogue.releases().map(({ dsh, seenAt }): Entry => {
-    const counts = catalogue.release(dsh)?.counts
+export function releasesFeed(visible: PublicStatuses, site: Site): Markup {
+  const entries = visible.releases().map(({ dsh, seenAt }): Entry => {
+    const counts = visible.release(dsh)?.counts
     const tally = STANDINGS.filter((standing) => counts?.[standing]).map(
       (standing) => `${counts?.[standing]} ${STANDING_LABELS[standing]}`,
     )
@@ -53,7 +53,7 @@ export function releasesFeed(catalogue: Catalogue, site: Site): Markup {
 function outcomeText({ standing, reason, command, pullRequest, issueUrl, runUrl }: DatedOutcome): string {
   return [
     reason ?? STANDING_LABELS[standing],
-    command && `Meanwhile: ${command}`,
+    command && `Workaround: ${command}`,
     pullRequest && `Pull request: ${pullRequest.url}`,
     issueUrl && `Issue: ${issueUrl}`,
     runUrl && `Run: ${runUrl}`,
@@ -62,13 +62,13 @@ function outcomeText({ standing, reason, command, pullRequest, issueUrl, runUrl 
     .join('\n')
 }
 
-/** Each change of standing has an id of its own, so that a reader shows it as news. */
-export function repositoryFeed(listing: Listing, site: Site): Markup {
-  const news = withPast(listing).outcomes.filter(({ standing }) => standing !== 'untested')
-  const entries = news.map((outcome): Entry => {
-    const url = site.url(outcomePath(listing.repository, outcome))
+/** Each change of standing has an id of its own, so that a reader shows it as new. */
+export function repositoryFeed(summary: DatedSummary, site: Site): Markup {
+  const tested = withPast(summary).outcomes.filter(({ standing }) => standing !== 'untested')
+  const entries = tested.map((outcome): Entry => {
+    const url = site.url(outcomePath(summary.repository, outcome))
     const title = `${outcome.plugin} on dsh ${outcome.dsh}: ${STANDING_LABELS[outcome.standing]}`
     return { id: `${url}/${outcome.standing}`, url, title, updated: outcome.since, text: outcomeText(outcome) }
   })
-  return feed(`${listing.repository} on dsh`, site.url(statusPath(listing.repository)), entries)
+  return feed(`${summary.repository} on dsh`, site.url(statusPath(summary.repository)), entries)
 }

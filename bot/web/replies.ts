@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders } from 'node:http'
 import { LRUCache } from 'lru-cache'
 import { type Badge, badgeEndpoint, badgeSvg } from '../../src/render/badge.ts'
+import { PAGE_POLICY } from './layout.ts'
 import type { Markup } from './markup.ts'
-import { PAGE_POLICY } from './pages/layout.ts'
 
 export interface Reply {
   status: number

@@ -2,31 +2,61 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { unescape as unescapePath } from 'node:querystring'
 import { badgeOf, unknownBadge } from '../../src/render/badge.ts'
+import type { RepositoryStatus } from '../../src/report/status.ts'
+import type { DatedSummary } from '../store/status-cache.ts'
 import type { Statuses } from '../store/statuses.ts'
-import { Catalogue } from './catalogue.ts'
-import { releaseDocument, releasesDocument, repositoryDocument } from './documents.ts'
 import { releasesFeed, repositoryFeed } from './feeds.ts'
-import { homePage, notFoundPage } from './pages/home.ts'
-import { releasePage } from './pages/release.ts'
-import { repositoryPage } from './pages/repository.ts'
+import { homePage, notFoundPage } from './home-page.ts'
+import { PublicStatuses, type ReleaseView } from './public-statuses.ts'
+import { releasePage } from './release-page.ts'
 import { badgeReply, feedReply, jsonReply, pageReply, type Reply } from './replies.ts'
-import { parseSearch } from './search.ts'
-import { type Site, siteAt } from './site.ts'
+import { repositoryPage } from './repository-page.ts'
+import { parseSearch, queryOf, type Search, searchRelease } from './search.ts'
+import { releasePath, type Site, siteAt } from './site.ts'
 
 const OURS = /^\/$|^\/releases(\.json|\.atom)?$|^\/(badge|status|releases)\//
 
-export interface RouteOptions {
+interface RouteOptions {
   /** Where the world reaches us. Without it, the request's own host is used. */
   publicUrl?: string
   onError(error: unknown): void
 }
 
-interface Visit {
+interface PageRequest {
   /** The path after its first segment. */
   name: string
   query: URLSearchParams
-  catalogue: Catalogue
+  visible: PublicStatuses
   site: Site
+}
+
+function releasesDocument(visible: PublicStatuses, site: Site): object {
+  const releases = visible.releases().map(({ dsh, seenAt }) => {
+    const { channels, counts } = visible.release(dsh) ?? {}
+    return { dsh, seenAt, channels, counts, url: site.url(releasePath(dsh)) }
+  })
+  return { schema: 1, channels: visible.channels, repositories: visible.summaries().length, releases }
+}
+
+function releaseDocument(release: ReleaseView, search: Search, site: Site): object {
+  const { total, pages, entries } = searchRelease(release, search)
+  const next = `${releasePath(release.dsh)}.json${queryOf({ ...search, page: search.page + 1 })}`
+  return {
+    ...release,
+    causes: release.causes.map(({ entries, ...cause }) => ({ ...cause, count: entries.length })),
+    entries,
+    total,
+    next: search.page < pages ? site.url(next) : undefined,
+  }
+}
+
+function repositoryDocument(
+  status: RepositoryStatus,
+  { outcomes, past }: DatedSummary,
+  visible: PublicStatuses,
+): object {
+  const { private: _, channels: follows, ...rest } = status
+  return { schema: 1, ...rest, follows, channels: visible.channels, outcomes, past }
 }
 
 function splitExtension(name: string): [stem: string, extension?: string] {
@@ -39,40 +69,40 @@ function notFound(site: Site, extension?: string): Reply {
   return extension === 'json' ? jsonReply({ error: 'not found' }, 404) : pageReply(notFoundPage(site), 404)
 }
 
-function badge({ name, query, catalogue, site }: Visit): Reply {
+function badge({ name, query, visible, site }: PageRequest): Reply {
   const [repository, extension] = splitExtension(name)
   if (extension !== 'svg' && extension !== 'json') return notFound(site)
-  const listing = catalogue.find(repository)?.listing
+  const summary = visible.find(repository)?.summary
   const choice = { channel: query.get('channel') || undefined, plugin: query.get('plugin') || undefined }
-  const shown = listing ? badgeOf(listing, catalogue.channels, choice) : unknownBadge('repository')
+  const shown = summary ? badgeOf(summary, visible.channels, choice) : unknownBadge('repository')
   return badgeReply(shown, extension === 'svg')
 }
 
-async function repository({ name, catalogue, site }: Visit, statuses: Statuses): Promise<Reply> {
+async function repository({ name, visible, site }: PageRequest, statuses: Statuses): Promise<Reply> {
   // A repository's own name may end in `.json`.
-  const [stem, extension] = catalogue.find(name) ? [name] : splitExtension(name)
-  const found = extension === 'svg' ? undefined : catalogue.find(stem)
-  if (found && extension === 'atom') return feedReply(repositoryFeed(found.listing, site))
+  const [stem, extension] = visible.find(name) ? [name] : splitExtension(name)
+  const found = extension === 'svg' ? undefined : visible.find(stem)
+  if (found && extension === 'atom') return feedReply(repositoryFeed(found.summary, site))
   const status = found && (await statuses.publicStatus(found.id))
   if (!status) return notFound(site, extension)
-  if (extension) return jsonReply(repositoryDocument(status, found.listing, catalogue))
-  return pageReply(repositoryPage(status, found.listing, catalogue.channels, site))
+  if (extension) return jsonReply(repositoryDocument(status, found.summary, visible))
+  return pageReply(repositoryPage(status, found.summary, visible.channels, site))
 }
 
-function release({ name, query, catalogue, site }: Visit): Reply {
+function release({ name, query, visible, site }: PageRequest): Reply {
   const [version, extension] = splitExtension(name)
-  const view = catalogue.release(version)
+  const view = visible.release(version)
   if (view && extension === 'json') return jsonReply(releaseDocument(view, parseSearch(query), site))
   return view && !extension ? pageReply(releasePage(view, parseSearch(query), site)) : notFound(site, extension)
 }
 
-function route(section: string | undefined, visit: Visit, statuses: Statuses): Reply | Promise<Reply> {
-  const { name, query, catalogue, site } = visit
-  if (section === 'badge') return badge(visit)
-  if (section === 'status') return repository(visit, statuses)
-  if (section === 'releases.json') return jsonReply(releasesDocument(catalogue, site))
-  if (section === 'releases.atom') return feedReply(releasesFeed(catalogue, site))
-  return name ? release(visit) : pageReply(homePage(catalogue, parseSearch(query).q, site))
+function route(section: string | undefined, request: PageRequest, statuses: Statuses): Reply | Promise<Reply> {
+  const { name, query, visible, site } = request
+  if (section === 'badge') return badge(request)
+  if (section === 'status') return repository(request, statuses)
+  if (section === 'releases.json') return jsonReply(releasesDocument(visible, site))
+  if (section === 'releases.atom') return feedReply(releasesFeed(visible, site))
+  return name ? release(request) : pageReply(homePage(visible, parseSearch(query).q, site))
 }
 
 /** The handler answers false, and leaves the response alone, for a request that is not its own. */
@@ -81,14 +111,14 @@ export function publicRoutes(
   { publicUrl, onError }: RouteOptions,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<boolean> {
   const fixedSite = publicUrl ? siteAt(publicUrl) : undefined
-  let catalogue: Catalogue | undefined
+  let visible: PublicStatuses | undefined
 
   async function answer(path: string, query: string, host?: string): Promise<Reply> {
-    const board = await statuses.board()
-    if (catalogue?.revision !== board.revision) catalogue = new Catalogue(board)
+    const cache = await statuses.read()
+    if (visible?.revision !== cache.revision) visible = new PublicStatuses(cache)
     const [section, ...rest] = path.split('/').filter(Boolean).map(unescapePath)
     const site = fixedSite ?? siteAt(URL.parse(`http://${host}`)?.origin ?? 'http://localhost')
-    return route(section, { name: rest.join('/'), query: new URLSearchParams(query), catalogue, site }, statuses)
+    return route(section, { name: rest.join('/'), query: new URLSearchParams(query), visible, site }, statuses)
   }
 
   return async ({ method, url = '', headers }, response) => {

@@ -1,9 +1,9 @@
 import type { DigestEntry } from '../../src/report/digest.ts'
 import { STANDINGS, type Standing } from '../../src/report/standing.ts'
-import type { ReleaseView } from './catalogue.ts'
+import type { ReleaseView } from './public-statuses.ts'
 
 export const PAGE_SIZE = 100
-export const MOST_QUERY_LENGTH = 200
+export const MAX_QUERY_LENGTH = 200
 
 export interface Search {
   q?: string
@@ -13,7 +13,7 @@ export interface Search {
   page: number
 }
 
-export interface Found {
+export interface SearchPage {
   total: number
   pages: number
   entries: DigestEntry[]
@@ -22,7 +22,7 @@ export interface Found {
 export function parseSearch(query: URLSearchParams): Search {
   const page = Number(query.get('page'))
   return {
-    q: query.get('q')?.trim().slice(0, MOST_QUERY_LENGTH) || undefined,
+    q: query.get('q')?.trim().slice(0, MAX_QUERY_LENGTH) || undefined,
     standing: STANDINGS.find((standing) => standing === query.get('standing')),
     cause: query.get('cause') || undefined,
     page: Number.isSafeInteger(page) && page > 1 ? page : 1,
@@ -45,7 +45,7 @@ export function matcher(q = ''): (...texts: (string | undefined)[]) => boolean {
   }
 }
 
-export function searchRelease(release: ReleaseView, { q, standing, cause, page }: Search): Found {
+export function searchRelease(release: ReleaseView, { q, standing, cause, page }: Search): SearchPage {
   const matches = matcher(q)
   const among = cause ? (release.causes.find(({ id }) => id === cause)?.entries ?? []) : release.entries
   const found = among.filter(

@@ -1,9 +1,19 @@
-// The two workflows that a repository can install.
+// The two workflows that a repository can install: writing them, and recognising them.
+import type { Files } from '../plugin/files.ts'
+import { isRecord, valueAt } from '../system/values.ts'
+import { parseYaml } from '../system/yaml.ts'
 
 export const WORKFLOW_FILE = '.github/workflows/dsh-lockstep.yml'
 export const BADGE_BRANCH = 'dsh-lockstep-badge'
 
-export interface WorkflowOptions {
+export interface Workflow {
+  path: string
+  kind: 'bot' | 'serverless'
+  /** It has a job that sends the author the digests that the bot dispatches. */
+  notifies: boolean
+}
+
+interface WorkflowOptions {
   /** Where the Action lives, as `owner/name@ref`. */
   uses: string
   /** The default branch. */
@@ -146,9 +156,35 @@ ${writingJob('publish')}
 
 /** We may not write workflows, so the author gets GitHub's own editor, filled in. */
 export function addWorkflowText({ url, branch }: { url: string; branch: string }, uses: string | undefined): string {
-  const why = "The smoke-load runs in this repository's own Actions."
+  const why = "The check runs in this repository's own Actions."
   if (!uses) return `${why} Add the workflow with \`dsh-lockstep init --bot --uses <owner/name@ref>\`.`
   const query = new URLSearchParams({ filename: WORKFLOW_FILE, value: botWorkflow({ uses, branch }) })
   const page = `${url}/new/${branch.split('/').map(encodeURIComponent).join('/')}?${query}`
   return `${why} [Add the workflow](<${page}>), which is filled in for you.`
+}
+
+/** Our workflow is known by what it does, since authors rename files and forks rename the Action. */
+export async function findWorkflow(files: Files): Promise<Workflow | undefined> {
+  const paths = (await files.list('.github/workflows')).filter((path) =>
+    /^\.github\/workflows\/[^/]+\.ya?ml$/.test(path),
+  )
+  const found = await Promise.all(paths.map(async (path) => ourWorkflow(path, await files.read(path))))
+  const ours = found.filter((workflow) => workflow !== undefined)
+  return ours.find(({ kind }) => kind === 'serverless') ?? ours[0]
+}
+
+function ourWorkflow(path: string, text = ''): Workflow | undefined {
+  if (!`${path}${text}`.includes('dsh-lockstep')) return undefined
+  let workflow: unknown
+  try {
+    workflow = parseYaml(text, path).value
+  } catch {
+    return undefined
+  }
+  const jobs = valueAt(workflow, 'jobs')
+  const steps = isRecord(jobs) ? Object.values(jobs).flatMap((job) => valueAt(job, 'steps')) : []
+  const modes = steps.map((step) => valueAt(step, 'with', 'mode'))
+  if (modes.includes('plan') && modes.includes('publish')) return { path, kind: 'serverless', notifies: false }
+  const takes = (input: string): boolean => valueAt(workflow, 'on', 'workflow_dispatch', 'inputs', input) !== undefined
+  return takes('request') ? { path, kind: 'bot', notifies: takes('digest') } : undefined
 }

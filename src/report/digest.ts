@@ -40,3 +40,8 @@ export function digestOf(dsh: string, summaries: Summary[], channels: Channels):
     entries: STANDINGS.flatMap((standing) => entries.filter((entry) => entry.standing === standing)),
   }
 }
+
+/** A digest is sent once its results are in, or its deadline has passed. One about no plugin is never sent. */
+export function isDigestDue({ entries, complete }: Digest, deadline: number, now: number): boolean {
+  return entries.length > 0 && (complete || now >= deadline)
+}

@@ -2,9 +2,10 @@
 
 import { clip, oneLine } from '../system/text.ts'
 import type { Gate } from './schema.ts'
-import type { Evidence, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'
+import type { CopyStatus, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'
+import { isAwaited } from './status.ts'
 import { unmetSentence } from './wording.ts'
-import { meanwhileCommand } from './workarounds.ts'
+import { workaroundCommand } from './workarounds.ts'
 
 /** Worst first. `needs-bump` works, on a host that has no gate to disable it. */
 export const STANDINGS = ['broken', 'disabled', 'unpublished', 'needs-bump', 'untested', 'compatible'] as const
@@ -51,14 +52,14 @@ export function pluginLabel({ name }: PluginStatus): string {
 }
 
 /** The answer of the host's own gate wins over our model of it. */
-export function gateOf({ gate, result }: Evidence): Gate {
+export function gateOf({ gate, result }: CopyStatus): Gate {
   return result?.gate ?? gate
 }
 
 /** One copy, judged by itself. */
-export function standingOfCopy(evidence: Evidence): Standing {
-  const { covered, enforced } = gateOf(evidence)
-  const verdict = evidence.result?.verdict
+export function standingOfCopy(copy: CopyStatus): Standing {
+  const { covered, enforced } = gateOf(copy)
+  const verdict = copy.result?.verdict
   if (verdict === 'broken') return 'broken'
   if (!covered && enforced) return 'disabled'
   return verdict === 'compatible' || verdict === 'needs-bump' ? verdict : 'untested'
@@ -86,16 +87,10 @@ export function countStandings(outcomes: Iterable<Pick<Outcome, 'standing'>>): R
   return counts
 }
 
-function isAwaited({ result, silent, skipped }: Evidence): boolean {
-  if (!result) return !silent && !skipped
-  // An inconclusive run is retried, unless only the author can help.
-  return result.verdict === 'inconclusive' && !result.findings.some((finding) => finding.actionable)
-}
-
 /** Why a copy is not compatible. */
-function faultOf(evidence: Evidence): Pick<Outcome, 'code' | 'reason'> {
-  const { result, silent } = evidence
-  const gate = gateOf(evidence)
+function faultOf(copy: CopyStatus): Pick<Outcome, 'code' | 'reason'> {
+  const { result, silent } = copy
+  const gate = gateOf(copy)
   const brief = (text: string): string => clip(oneLine(text), 300)
   const error = result?.findings.find(({ severity, stage }) => severity === 'error' && stage !== 'declarations')
   if (!gate.covered && result?.verdict !== 'broken') return { code: 'not-covered', reason: brief(unmetSentence(gate)) }
@@ -114,7 +109,7 @@ function outcomeOf(status: RepositoryStatus, plugin: PluginStatus, dsh: string, 
     standing,
     pending: isAwaited(installable) || (proposed && isAwaited(proposed)) || undefined,
     ...faultOf(installable),
-    command: meanwhileCommand(plugin, dsh, standingOfCopy(installable)),
+    command: workaroundCommand(plugin, dsh, standingOfCopy(installable)),
     runUrl: installable.runUrl,
     issueUrl: standing === 'broken' ? status.issue?.url : undefined,
     pullRequest: proposed && open && { number: open.number, url: open.url, draft: open.draft, failure },

@@ -2,9 +2,9 @@
 import type { Gate, Result } from './schema.ts'
 
 /** One copy of a plugin against one host. */
-export interface Evidence {
+export interface CopyStatus {
   gate: Gate
-  /** The smoke-load of this very copy, once it has reported. */
+  /** The check of this very copy, once it has reported. */
   result?: Result
   runUrl?: string
   /** A run was asked for and never reported. */
@@ -15,10 +15,10 @@ export interface Evidence {
 
 export interface HostStatus {
   /** What users can install: npm's copy when it comes from this repository, otherwise the default branch. */
-  installable: Evidence
-  defaultBranch: Evidence
+  installable: CopyStatus
+  defaultBranch: CopyStatus
   /** The head of our open pull request, when it names this host. */
-  pullRequest?: Evidence
+  pullRequest?: CopyStatus
 }
 
 export interface PluginStatus {
@@ -40,4 +40,14 @@ export interface RepositoryStatus {
   plugins: PluginStatus[]
   pullRequest?: { number: number; url: string; draft: boolean; hosts: string[] }
   issue?: { number: number; url: string }
+}
+
+/** An inconclusive result that only the author can help. They are told at once, and it is seldom tried again. */
+export function isActionable(result: Result | undefined): boolean {
+  return result?.findings.some(({ actionable }) => actionable) ?? false
+}
+
+/** A result that could change the copy's standing is still to come. */
+export function isAwaited({ result, silent, skipped }: CopyStatus): boolean {
+  return result ? result.verdict === 'inconclusive' && !isActionable(result) : !silent && !skipped
 }

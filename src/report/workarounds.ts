@@ -3,10 +3,11 @@ import { HOST_PACKAGE } from '../registry/versions.ts'
 import type { Standing } from './standing.ts'
 import type { HostStatus, PluginStatus } from './status.ts'
 
+const PLAIN_SPEC = /^(@\w[\w.-]*\/)?\w[\w.-]*@\d[\w.+-]*$/
 const PLAIN_VERSION = /^\d[\w.+-]*$/
 
 function allowVersion({ name, published }: PluginStatus, dsh: string, host: HostStatus): string | undefined {
-  const tested = [host.installable, host.pullRequest].flatMap((evidence) => evidence?.result ?? [])
+  const tested = [host.installable, host.pullRequest].flatMap((copy) => copy?.result ?? [])
   // Admitting it would only trade a missing plugin for a failing one.
   if (tested.find(({ verdict }) => verdict !== 'inconclusive')?.verdict === 'broken') return undefined
   const version = published ?? tested[0]?.version ?? ''
@@ -20,14 +21,11 @@ function returnToLastGoodHost({ installable }: HostStatus): string | undefined {
 }
 
 /** What gets a user going again while the copy that they have is disabled or broken. */
-export function meanwhileCommand(plugin: PluginStatus, dsh: string, standing: Standing): string | undefined {
+export function workaroundCommand(plugin: PluginStatus, dsh: string, standing: Standing): string | undefined {
   const host = plugin.hosts[dsh]
   if (host && standing === 'disabled') return allowVersion(plugin, dsh, host)
   return host && standing === 'broken' ? returnToLastGoodHost(host) : undefined
 }
-
-// The host's commands, for a user to paste. Names come from strangers, so only text that no shell treats specially gets in.
-const PLAIN_SPEC = /^(@\w[\w.-]*\/)?\w[\w.-]*@\d[\w.+-]*$/
 
 function pluginCommand(profile: string, verb: string, spec: string, ...rest: string[]): string | undefined {
   if (!PLAIN_SPEC.test(spec) || /["$`\\!%\p{Cc}]/u.test(profile)) return undefined

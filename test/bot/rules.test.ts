@@ -1,11 +1,10 @@
 import fc from 'fast-check'
 import { afterEach, expect, test, vi } from 'vitest'
-import { credentialsOf, readConfig } from '../../bot/config.ts'
-import { rateLimitIn } from '../../bot/github/rate-limit.ts'
-import { Turnstile } from '../../bot/github/turnstile.ts'
-import { retryDelay } from '../../bot/jobs/job.ts'
-import { nextLook } from '../../bot/jobs/repository.ts'
-import { distTagPoller } from '../../bot/watch/dist-tags.ts'
+import { rateLimitIn, WriteQueue } from '../../bot/github/throttle.ts'
+import { nextNpmPoll } from '../../bot/jobs/repository.ts'
+import { distTagPoller } from '../../bot/jobs/watcher.ts'
+import { credentialsOf, readConfig } from '../../bot/process/config.ts'
+import { retryDelay } from '../../bot/queue/worker.ts'
 import { nextChannels } from '../../src/registry/channels.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 
@@ -52,12 +51,12 @@ test.each([
   expect(rateLimitIn({ status, headers, data }, 0)?.until.getTime()).toBe(seconds && seconds * 1000)
 })
 
-test('a turnstile lets the highest priority through first, then the oldest job', async () => {
-  const turnstile = new Turnstile(async () => {})
+test('a write queue lets the highest priority through first, then the oldest job', async () => {
+  const queue = new WriteQueue(async () => {})
   const order: string[] = []
   const ranks = { routine: [0, 0], young: [3, 2], old: [3, 1] }
   const pass = ([name, [priority, at]]: [string, number[]]) =>
-    turnstile.pass({ priority: priority!, startedAt: new Date(at!) }).then(() => order.push(name))
+    queue.turnOf({ priority: priority!, startedAt: new Date(at!) }).then(() => order.push(name))
   await Promise.all(Object.entries(ranks).map(pass))
   expect(order).toEqual(['old', 'young', 'routine'])
 })
@@ -65,7 +64,7 @@ test('a turnstile lets the highest priority through first, then the oldest job',
 test('retries and looks for a publish both grow apart, up to a limit', () => {
   expect([1, 2, 5, 5000].map((failures) => retryDelay(failures, 0) / 1000)).toEqual([1, 2, 16, 3600])
   const minutesAfter = (age: number) =>
-    nextLook(new Date(-age * 60_000), 0, { POLL_SECONDS: 30, SWEEP_MINUTES: 30 }) / 60_000
+    nextNpmPoll(new Date(-age * 60_000), 0, { POLL_SECONDS: 30, SWEEP_MINUTES: 30 }) / 60_000
   expect([0, 20, 10_000].map(minutesAfter)).toEqual([1, 5, 30])
 })
 

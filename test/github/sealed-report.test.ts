@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { expect, it } from 'vitest'
-import { openReports, sealReport } from '../../src/github/runs/sealed-report.ts'
+import { openReports, sealReport } from '../../src/github/sealed-report.ts'
 import type { Result } from '../../src/report/schema.ts'
 
 /** Text that does not compress. */

@@ -4,9 +4,9 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from '
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parse } from 'yaml'
-import { markerIn } from '../../src/github/api/markers.ts'
-import { type Request, requestSchema } from '../../src/github/runs/request.ts'
-import { sealReport } from '../../src/github/runs/sealed-report.ts'
+import { markerIn } from '../../src/github/markers.ts'
+import { type RunRequest, requestSchema } from '../../src/github/request.ts'
+import { sealReport } from '../../src/github/sealed-report.ts'
 import type { Result, Verdict } from '../../src/report/schema.ts'
 import type { GitHubStandIn, Repository, Run } from './github/index.ts'
 
@@ -92,11 +92,11 @@ export async function playRun(github: GitHubStandIn, run: Run, repository: Repos
   return step
 }
 
-/** A verdict, or the fields of a result, for one smoke-load. It has no `path` when it is of npm's copy. */
+/** A verdict, or the fields of a result, for one check. It has no `path` when it is of npm's copy. */
 export type Judge = (asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'>) => Verdict | Partial<Result>
 
 /** The results that a request calls for, with no host and no checkout. */
-export function madeUpResults(request: Request, repository: Repository, commit: string, judge: Judge) {
+export function madeUpResults(request: RunRequest, repository: Repository, commit: string, judge: Judge) {
   const everyPath = () =>
     Object.keys(repository.files(commit)).flatMap((file) => file.match(/^(.+)\/package\.json$/)?.[1] ?? [])
   return request.checks.flatMap(

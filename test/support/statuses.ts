@@ -1,6 +1,6 @@
 // Made-up statuses, in the shape that reconcile produces.
 import type { Finding, Gate, Result, Verdict } from '../../src/report/schema.ts'
-import type { Evidence, HostStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
+import type { CopyStatus, HostStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
 
 export const OLD = '0.2.1-rc.2'
 export const NEW = '0.2.2-alpha.2'
@@ -26,7 +26,7 @@ export function missingExport(name = 'defineTool', plugin = 'dsh-greeter'): Find
 export function evidence(
   verdict?: Verdict,
   { covered = verdict !== 'needs-bump', enforced = true, ...extra }: any = {},
-): Evidence {
+): CopyStatus {
   const gate: Gate = { covered, enforced, unmet: covered ? {} : { '@deepseek-ai/dsh-tools': OLD } }
   if (!verdict) return { gate }
   const passed = verdict === 'broken' ? 2 : 5
@@ -49,7 +49,7 @@ export function evidence(
   return { gate, result, runUrl: 'https://github.test/acme/greeter/actions/runs/7' }
 }
 
-export function host(installable: Evidence, rest: Partial<HostStatus> = {}): HostStatus {
+export function host(installable: CopyStatus, rest: Partial<HostStatus> = {}): HostStatus {
   return { installable, defaultBranch: installable, ...rest }
 }
 

@@ -1,0 +1,95 @@
+// The one value that every decision about a repository is made from.
+import type { RemoteRepository, RepositoryInfo } from '../github/repository.ts'
+import type { Pair } from '../github/request.ts'
+import type { Workflow } from '../github/workflows.ts'
+import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
+import { sortVersions } from '../registry/versions.ts'
+import { among, type Check, type CheckHistory } from './checks.ts'
+import type { BumpPull, Contents, RepositoryState } from './state.ts'
+
+/** The stored state, brought up to date, and what else was read in this pass. Nothing changes it in place. */
+export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
+  readonly info: RepositoryInfo
+  readonly contents: Contents
+  readonly checks: CheckHistory
+  readonly now: number
+  /** Absent when the stored state was enough. It never is while there is a pull request, or could be one. */
+  readonly remote?: RemoteRepository
+  /** `serverless`: we are the bot, and the repository's own workflow does the work. */
+  readonly skipReason?: 'archived' | 'serverless'
+  /** Absent when the repository has no workflow that could run the Action. */
+  readonly testedBy?: Workflow['kind']
+  /** The Action's address, for a repository that has yet to add the workflow. */
+  readonly uses?: string
+  /** The heads of the dist-tags that the repository follows. Only these are bumped to. */
+  readonly heads: string[]
+  /** The published versions among the `hosts` setting. They are only tested. */
+  readonly pinnedHosts: string[]
+  /** Someone with write access has asked to test everything again, perhaps in these comments. */
+  readonly retry?: { comments: number[] }
+  /** The bump needs a package that is not published yet, or a registry that does not answer. */
+  readonly isBumpWaiting?: boolean
+  /** `now`: what we wrote calls for another pass. `soon`: something that we wait for sends no webhook. */
+  readonly nextPass?: 'now' | 'soon'
+}
+
+export function stateOf(facts: Facts): RepositoryState {
+  const { now, remote, skipReason, testedBy, uses, heads, pinnedHosts, retry, isBumpWaiting, nextPass, ...state } =
+    facts
+  return { ...state, checks: facts.checks.records }
+}
+
+/** Why the settings, a manifest or a file of the bump cannot be used. */
+export function fileError({ lastRead, bumps }: Pick<Facts, 'lastRead' | 'bumps'>): string | undefined {
+  return lastRead?.error ?? bumps.at(-1)?.error
+}
+
+export function hostsOf(pairs: Pair[]): string[] {
+  return sortVersions(pairs.map(({ host }) => host))
+}
+
+export function testedHosts({ heads, pinnedHosts }: Facts): string[] {
+  return sortVersions([...heads, ...pinnedHosts])
+}
+
+/** Whether a person has closed a pull request for this host. */
+export function isDeclined({ declined }: Facts, host: string): boolean {
+  return Object.values(declined).some((hosts) => hosts.includes(host))
+}
+
+/** The pairs among `hosts` that the default branch does not cover. */
+export function uncoveredPairs({ contents }: Facts, hosts: string[]): Pair[] {
+  return contents.plugins.flatMap(({ path, declarations }) =>
+    hosts
+      .filter((host) => !evaluateGate(declarations, host).covered && !isBelowFloor(declarations, host))
+      .map((host) => ({ path, host })),
+  )
+}
+
+/** The pairs on which the plugin's code is known to fail. */
+export function brokenPairs({ checks, onceBroken }: Facts): Pair[] {
+  return [...checks.records.filter((record) => checks.isBroken(record)), ...onceBroken]
+}
+
+export function pullChecks(pull: BumpPull | undefined): Check[] {
+  return pull?.pairs.map((pair) => ({ ...pair, copy: 'pull', revision: pull.tree })) ?? []
+}
+
+/** Every check that should have a result. */
+export function wantedChecks(facts: Facts): Check[] {
+  const { contents, info, pull, checks } = facts
+  const isInPull = among(pull?.pairs)
+  const wanted = pullChecks(pull)
+  const hosts = testedHosts(facts)
+  for (const { path, declarations, npm } of contents.plugins) {
+    for (const pair of hosts.map((host) => ({ path, host }))) {
+      // The pull request's run is enough, unless users install the default branch or it has to be seen to recover.
+      const isEnough = npm && isInPull(pair) && !checks.isBroken(pair)
+      if (!isEnough && !isBelowFloor(declarations, pair.host))
+        wanted.push({ ...pair, copy: 'default', revision: info.tree })
+      if (npm && !isBelowFloor(npm.declarations, pair.host))
+        wanted.push({ ...pair, copy: 'npm', revision: npm.version })
+    }
+  }
+  return wanted
+}

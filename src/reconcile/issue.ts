@@ -1,0 +1,178 @@
+// Decisions about the one issue of a repository: what the author must hear of, in which words, and what to write.
+import { type Issue, issueMarkerSchema } from '../github/issues.ts'
+import { hashOf, markerIn, withSection } from '../github/markers.ts'
+import type { Pair } from '../github/request.ts'
+import { addWorkflowText } from '../github/workflows.ts'
+import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
+import { SETTINGS_FILE } from '../plugin/settings.ts'
+import { code, fence, prose, renderResults } from '../render/markdown.ts'
+import { isActionable } from '../report/status.ts'
+import { unmetSentence } from '../report/wording.ts'
+import { clip } from '../system/text.ts'
+import { among, type CheckRun, type Copy, GRACE_PERIOD, pairKey, works } from './checks.ts'
+import { type Facts, fileError, hostsOf, isDeclined, testedHosts, uncoveredPairs, wantedChecks } from './facts.ts'
+import { hasPassed } from './pull.ts'
+import { firstLines, footer } from './pull-text.ts'
+
+export const PULLS_REFUSED =
+  'GitHub Actions may not open pull requests here. Turn on "Allow GitHub Actions to create and approve pull requests" ' +
+  'under Settings > Actions > General.'
+
+const MAX_LIST_CHARACTERS = 6000
+const MAX_KEYS = 500
+const COPY_NAMES: Record<Copy, string> = { default: 'the default branch', pull: 'the bump', npm: "npm's copy" }
+
+interface Problem {
+  /** What it is about. An issue that a person closed is reopened only for a key that it did not have. */
+  keys: string[]
+  title: string
+  text: string
+}
+
+/** With no title, there is nothing to report. */
+export interface WantedIssue extends Omit<Problem, 'title'> {
+  title?: string
+}
+
+export type IssueChange =
+  | { action: 'create'; title: string; body: string }
+  | { action: 'update' | 'close'; number: number; title?: string; body: string }
+  /** `leave`: a person closed it, or there is nothing to report. `keep`: it says all this already. */
+  | { action: 'leave' | 'keep' }
+
+type Failure = Pair & { copy: Copy; run: CheckRun }
+
+/** Undefined when the issue should be left as it is. */
+export function wantedIssue(facts: Facts): WantedIssue | undefined {
+  const { info, contents, checks, issue, testedBy, skipReason } = facts
+  if (!info.hasIssues || info.archived) return undefined
+  const nothing = { keys: [], text: 'Nothing is left to report.' }
+  if (skipReason) return issue?.open && nothing
+  const problems = [broken, disabled, badFile, missingWorkflow, refusedPull, untested].flatMap(
+    (find) => find(facts) ?? [],
+  )
+  if (problems.length === 0) {
+    // With a result still to come we cannot tell that anything is fixed. A repository with no plugin has no issue.
+    const isTooEarly = testedBy && wantedChecks(facts).some((check) => !checks.runOf(check))
+    return isTooEarly || (contents.plugins.length === 0 && !issue) ? undefined : nothing
+  }
+  const sections = problems.map(({ title, text }) => `## ${title}\n\n${text}`)
+  return {
+    keys: problems.flatMap(({ keys }) => keys.map((key) => hashOf(key).slice(0, 8))).slice(0, MAX_KEYS),
+    title: problems[0]?.title,
+    text: [...sections, 'This issue closes by itself once all of it is fixed.', footer(facts)].join('\n\n'),
+  }
+}
+
+export function issueChange({ keys, title, text }: WantedIssue, found: Issue | undefined): IssueChange {
+  const before = found?.body.replaceAll('\r\n', '\n') ?? ''
+  const body = withSection(before, { format: 1, problems: keys }, text)
+  if (!found) return title ? { action: 'create', title, body } : { action: 'leave' }
+  if (!title) return body === before ? { action: 'leave' } : { action: 'close', number: found.number, body }
+  const known = markerIn(issueMarkerSchema, before)?.problems ?? []
+  if (found.state === 'CLOSED' && keys.every((key) => known.includes(key))) return { action: 'leave' }
+  return body === before ? { action: 'keep' } : { action: 'update', number: found.number, title, body }
+}
+
+/** `kind` is hashed into the issue's marker, so it must not change. */
+function about(kind: string, pairs: Pair[]): { keys: string[]; hosts: string } {
+  return { keys: pairs.map((pair) => `${kind} ${pairKey(pair)}`), hosts: clip(hostsOf(pairs).join(', '), 150) }
+}
+
+function list<Item extends Pair>({ contents }: Facts, items: Item[], describe: (item: Item) => string): string {
+  const names = new Map(contents.plugins.map(({ path, name }) => [path, name]))
+  const lines = items.map(
+    (item) => `- ${code(names.get(item.path) ?? item.path)} on dsh ${code(item.host)}${describe(item)}`,
+  )
+  return firstLines(lines.join('\n'), MAX_LIST_CHARACTERS)
+}
+
+function listFailures(facts: Facts, failures: Failure[], advice: (failure: Failure) => string, max: number): string {
+  const lines = list(facts, failures, (failure) => {
+    const link = failure.run.runUrl ? ` ([run](${failure.run.runUrl}))` : ''
+    return `, in ${COPY_NAMES[failure.copy]}${link}. ${advice(failure)}`.trimEnd()
+  })
+  const results = failures.flatMap(({ run }) => run.result ?? [])
+  return results.length > 0 ? `${lines}\n\n${renderResults(results, max)}` : lines
+}
+
+/** A failure counts until a later run passes, whatever was pushed in between. */
+function broken(facts: Facts): Problem | undefined {
+  const { contents, checks, pull } = facts
+  const failures = contents.plugins.flatMap(({ path, declarations, npm }) =>
+    testedHosts(facts).flatMap((host) => {
+      // Dropping a host from the declarations fixes it too.
+      const copies: Copy[] = isBelowFloor(declarations, host) ? [] : ['default', 'pull']
+      if (npm && !isBelowFloor(npm.declarations, host)) copies.push('npm')
+      const copy = copies.find((one) => checks.verdict(one, { path, host }) === 'broken')
+      const run = copy && checks.of(copy, { path, host }).conclusive
+      return run ? { path, host, copy, run } : []
+    }),
+  )
+  if (failures.length === 0) return undefined
+  const isInPull = among(pull?.pairs)
+  function advice(failure: Failure): string {
+    const worksIn = (copy: Copy): boolean => works(checks.verdict(copy, failure))
+    if (failure.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
+    if (!pull?.number || !isInPull(failure)) return ''
+    return worksIn('pull')
+      ? `It works in #${pull.number}.`
+      : `Push the fix to #${pull.number} or to the default branch.`
+  }
+  const { keys, hosts } = about('broken', failures)
+  return { keys, title: `Broken on dsh ${hosts}`, text: listFailures(facts, failures, advice, 20_000) }
+}
+
+/** Plugins that a host disables, with no pull request that would help. */
+function disabled(facts: Facts): Problem | undefined {
+  const { contents, heads, pull, checks, bumps } = facts
+  const isInPull = among(pull?.pairs)
+  const declarations = new Map(contents.plugins.map((plugin) => [plugin.path, plugin.declarations]))
+  const stuck = (pull?.edited ? uncoveredPairs(facts, heads) : (bumps[0]?.unfixed ?? []))
+    .filter((pair) => !isInPull(pair) && !isDeclined(facts, pair.host) && !checks.isBroken(pair))
+    .map((pair) => ({ ...pair, gate: evaluateGate(declarations.get(pair.path) ?? {}, pair.host) }))
+    .filter(({ gate }) => gate.enforced)
+  if (stuck.length === 0) return undefined
+  const lines = list(facts, stuck, ({ gate }) => `: ${prose(clip(unmetSentence(gate), 500))}`)
+  const command = fence(['dsh-lockstep bump', ...hostsOf(stuck)].join(' --dsh '), 'sh')
+  const advice = pull?.edited
+    ? `#${pull.number} was changed by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
+    : `A bump cannot fix this.\n\n${bumps[0]?.left}`
+  const { keys, hosts } = about('uncovered', stuck)
+  return { keys, title: `Disabled by dsh ${hosts}`, text: `${lines}\n\n${advice}` }
+}
+
+function badFile(facts: Facts): Problem | undefined {
+  const unknown = facts.contents.hosts.find((host) => !facts.pinnedHosts.includes(host))
+  const error =
+    fileError(facts) ?? (unknown && `${SETTINGS_FILE}: "hosts" names ${unknown}, which is not a published dsh.`)
+  return error ? { keys: [error], title: 'dsh-lockstep cannot use a file', text: fence(clip(error, 2000)) } : undefined
+}
+
+/** A pull request says so itself. */
+function missingWorkflow({ testedBy, contents, info, pull, uses }: Facts): Problem | undefined {
+  if (testedBy || pull || contents.plugins.length === 0) return undefined
+  return { keys: ['workflow'], title: 'dsh-lockstep needs its workflow', text: addWorkflowText(info, uses) }
+}
+
+function refusedPull(facts: Facts): Problem | undefined {
+  const { info, pull } = facts
+  if (!pull || pull.number) return undefined
+  const link = `[open it yourself](${info.url}/compare/${pull.branch}?expand=1)`
+  const { keys, hosts } = about('refused', pull.pairs)
+  const text = `${PULLS_REFUSED} Or ${link}: it covers dsh ${hosts}, and ${hasPassed(facts, pull) ? 'passed' : 'has not passed'} the check.`
+  return { keys, title: `A bump for dsh ${hosts} is waiting on a branch`, text }
+}
+
+function untested(facts: Facts): Problem | undefined {
+  const overdue = wantedChecks(facts).flatMap((check) => {
+    const run = facts.checks.of(check.copy, check).inconclusive
+    return run && (isActionable(run.result) || facts.now - run.since >= GRACE_PERIOD) ? { ...check, run } : []
+  })
+  const failures = [...Map.groupBy(overdue, pairKey).values()].flatMap((copies) => copies.slice(0, 1))
+  if (failures.length === 0) return undefined
+  const advice = ({ run }: Failure): string =>
+    run.result ? '' : 'No run has reported. Check that the workflow is enabled, and that it reaches the Action.'
+  const { keys, hosts } = about('untested', failures)
+  return { keys, title: `Cannot be tested on dsh ${hosts}`, text: listFailures(facts, failures, advice, 8000) }
+}

@@ -1,0 +1,82 @@
+// What our pull request says.
+import type { BumpPlan } from '../bump/model.ts'
+import { withSection } from '../github/markers.ts'
+import { type Pair, requestForPull } from '../github/request.ts'
+import { addWorkflowText } from '../github/workflows.ts'
+import { code, prose, renderResults, table } from '../render/markdown.ts'
+import { clip } from '../system/text.ts'
+import { type Facts, hostsOf, pullChecks } from './facts.ts'
+import { hasPassed, headResults } from './pull.ts'
+import type { BumpPull } from './state.ts'
+
+const MAX_EDIT_CHARACTERS = 12_000
+const MAX_LEFT_CHARACTERS = 4000
+/** GitHub refuses a body of over 65,536. */
+const MAX_BODY_CHARACTERS = 64_000
+
+/** Whole lines, as many as fit. */
+export function firstLines(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, text.lastIndexOf('\n', max))}\n\nThere are more.`
+}
+
+export function footer({ testedBy }: Facts): string {
+  const how = testedBy === 'serverless' ? 'Run the workflow by hand, with its box ticked,' : 'Comment `/lockstep retry`'
+  return `<sub>${how} to test again. Kept up to date by dsh-lockstep.</sub>`
+}
+
+export function describeBump({ edits, left }: BumpPlan): { edits: string; left: string } {
+  const cell = (value: string | undefined): string => (value ? code(clip(value, 300)) : '')
+  const rows = edits.map(({ file, key, from, to, why }) => [cell(file), cell(key), cell(from), cell(to), prose(why)])
+  const lines = left.map(({ file, key, message }) => `- ${cell(`${file} ${key}`)}: ${prose(clip(message, 500))}`)
+  return {
+    edits: firstLines(table(['File', 'Field', 'From', 'To', 'Why'], rows), MAX_EDIT_CHARACTERS),
+    left: firstLines(lines.join('\n'), MAX_LEFT_CHARACTERS),
+  }
+}
+
+/** A title that a person wrote stays. */
+export function pullTitle(pairs: Pair[], before?: string): string {
+  if (before !== undefined && (!/^Support dsh \d/.test(before) || pairs.length === 0)) return before
+  return clip(`Support dsh ${hostsOf(pairs).join(', ')}`, 200)
+}
+
+function statusLine(facts: Facts, pull: BumpPull): string {
+  const runs = pullChecks(pull).map((check) => facts.checks.runOf(check))
+  if (runs.length === 0) return 'This branch covers no dsh release that the default branch lacks, so you can close it.'
+  if (hasPassed(facts, pull)) return '✅ **The check passed** on the head commit.'
+  if (headResults(facts, pull).some(({ verdict }) => verdict === 'broken')) {
+    return '❌ **The check failed**, so this stays a draft. Push the fix to this branch.'
+  }
+  if (!facts.testedBy) return `❔ **Nothing was tested.** ${addWorkflowText(facts.info, facts.uses)}`
+  if (runs.includes(undefined)) return '⏳ **Waiting for the check.** This stays a draft until it passes.'
+  return runs.some((run) => !run?.result)
+    ? '❔ **The run never reported.** It will be tried again.'
+    : '❔ **The check could not tell**, which says nothing against the plugin. It will be tried again.'
+}
+
+/** The results get the room that everything else leaves. */
+export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
+  const { chores = [], lockfiles = [] } = pull.stamp ?? {}
+  const results = headResults(facts, pull)
+  const runUrl = pullChecks(pull).flatMap((check) => facts.checks.runOf(check)?.runUrl ?? [])[0]
+  const hosts = hostsOf(pull.pairs).map(code).join(', ')
+  const above = [
+    hosts && `Declares support for dsh ${hosts}. A host disables any plugin whose declarations do not cover it.`,
+    statusLine(facts, pull),
+    '**Users get nothing until you merge this and publish a new version.**',
+    ...chores.slice(0, 5).map((chore) => `⚠️ **Before you merge:** ${prose(clip(chore, 600))}`),
+    pull.edited && 'A person has changed this, so it will not be rewritten, closed or merged for you.',
+    pull.summary,
+    lockfiles.length > 0 && `Also updated, so that it installs frozen: ${lockfiles.slice(0, 10).map(code).join(', ')}.`,
+  ]
+  const below = [
+    runUrl && `[The run](${runUrl})`,
+    '**What the check leaves out:** your own tests, a real model, and tools that `calls` does not list.',
+    footer(facts),
+  ]
+  const marker = requestForPull(pull.pairs, facts.contents.plugins)
+  const around = (middle = ''): string =>
+    withSection(before, marker, [...above, middle, ...below].filter(Boolean).join('\n\n'))
+  const room = MAX_BODY_CHARACTERS - around().length
+  return around(results.length > 0 && room > 0 ? `## Check\n\n${renderResults(results, room)}` : '')
+}

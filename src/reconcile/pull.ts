@@ -1,0 +1,115 @@
+// Decisions about the pull request: what it should cover, what happens to its branch, and whether it has passed.
+import { isDeepStrictEqual } from 'node:util'
+import type { Pair } from '../github/request.ts'
+import { evaluateGate } from '../plugin/gate.ts'
+import { sortVersions } from '../registry/versions.ts'
+import type { Result } from '../report/schema.ts'
+import { among } from './checks.ts'
+import { brokenPairs, type Facts, fileError, hostsOf, isDeclined, pullChecks, uncoveredPairs } from './facts.ts'
+import type { BumpHosts, BumpPull, BumpSummary } from './state.ts'
+
+export type BranchPlan =
+  /** `leave`: the branch is a person's, or we cannot tell yet what it should hold. */
+  | { action: 'leave' | 'delete' | 'none' }
+  /** `keep`: it holds this bump already. */
+  | { action: 'keep' | 'commit'; bump: BumpSummary }
+
+/**
+ * What to propose, best first: all that is not known to be broken. If that leaves nothing, the open draft
+ * keeps its broken pairs, as the place to push the fix.
+ */
+export function bumpOptions(facts: Facts): BumpHosts[] {
+  const { contents, checks, heads, pull } = facts
+  // A host that passed in the pull request stays there when its dist-tag moves on.
+  const passed = pull?.pairs.filter((pair) => checks.verdict('pull', pair) === 'compatible') ?? []
+  const hosts = sortVersions([...heads, ...hostsOf(passed)]).filter((host) => !isDeclined(facts, host))
+  const uncovered = uncoveredPairs(facts, hosts)
+  const failed = Map.groupBy(brokenPairs(facts), ({ path }) => path)
+
+  function option(isAllowed: (pair: Pair) => boolean): BumpHosts {
+    const byPath = (pick: (path: string) => string[]): Record<string, string[]> =>
+      Object.fromEntries(contents.plugins.map(({ path }) => [path, pick(path)]))
+    const targets = byPath((path) => hosts.filter((host) => isAllowed({ path, host })))
+    const broken = byPath((path) => hostsOf(failed.get(path) ?? []).filter((host) => !targets[path]?.includes(host)))
+    return { targets, broken }
+  }
+  const isHealthy = (pair: Pair): boolean => !checks.isBroken(pair)
+  const isInDraft = among(pull?.pairs)
+  const options = uncovered.some(isHealthy) ? [option(isHealthy)] : []
+  const hasBrokenDraft = uncovered.some((pair) => !isHealthy(pair) && isInDraft(pair))
+  return hasBrokenDraft ? [...options, option((pair) => isHealthy(pair) || isInDraft(pair))] : options
+}
+
+/** What a branch with a person's commits is for: the pairs that it covers and the default branch does not. */
+export function editedPairs(facts: Facts, { pairs, edited }: BumpPull): Pair[] {
+  return uncoveredPairs(facts, sortVersions([...facts.heads, ...hostsOf(pairs)])).filter(({ path, host }) => {
+    const declarations = edited?.[path]
+    return declarations && evaluateGate(declarations, host).covered
+  })
+}
+
+export function planBranch(facts: Facts): BranchPlan {
+  const { remote, info, checks, pull, bumps, isBumpWaiting } = facts
+  if (!remote || pull?.edited || isBumpWaiting || fileError(facts)) return { action: 'leave' }
+  const { head, pull: open, isDeclined } = remote.branch
+  const bump = bumps.find(({ pairs }) => pairs.length > 0)
+  if (!bump) return { action: open || (head?.stamp && !isDeclined) ? 'delete' : 'none' }
+  if (!head?.stamp || head.stamp.edits !== bump.fingerprint) return { action: 'commit', bump }
+  if (head.stamp.parent === info.commit) return { action: 'keep', bump }
+  if (!pull || open?.mergeable === 'CONFLICTING') return { action: 'commit', bump }
+  // What has not passed gets its next try on the current default branch, which may hold the fix.
+  const needsAnotherTry = pullChecks({ ...pull, pairs: bump.pairs }).some(
+    (check) => !checks.isPending(check) && checks.runOf(check)?.result?.verdict !== 'compatible',
+  )
+  return { action: needsAnotherTry ? 'commit' : 'keep', bump }
+}
+
+/** The head commit's results for all that it declares: its pairs, and the hosts that were declared before it. */
+export function headResults(facts: Facts, pull: BumpPull): Result[] {
+  const records = facts.checks.records.filter(({ copy }) => copy === 'pull')
+  const [isInPull, isUncovered] = [among(pull.pairs), among(uncoveredPairs(facts, hostsOf(records)))]
+  return records
+    .filter((record) => isInPull(record) || !isUncovered(record))
+    .flatMap((record) => facts.checks.runOf({ ...record, revision: pull.tree })?.result ?? [])
+}
+
+export function hasPassed(facts: Facts, pull: BumpPull): boolean {
+  const { checks } = facts
+  // A declared host that fails on the default branch too is not this pull request's fault.
+  const isOldFailure = ({ path = '.', dsh }: Result): boolean =>
+    checks.verdict('default', { path, host: dsh }) === 'broken'
+  return (
+    pull.pairs.length > 0 &&
+    pullChecks(pull).every((check) => checks.runOf(check)?.result?.verdict === 'compatible') &&
+    headResults(facts, pull).every((result) => result.verdict !== 'broken' || isOldFailure(result))
+  )
+}
+
+/** We set it once for each tree and verdict, so that a person who changes it afterwards is not overruled. */
+export function planDraft(facts: Facts, pull: BumpPull): Pick<BumpPull, 'draft' | 'draftSetFor'> {
+  const draftSetFor = { tree: pull.tree, hasPassed: hasPassed(facts, pull) }
+  const isSet = pull.number !== undefined && isDeepStrictEqual(pull.draftSetFor, draftSetFor)
+  return { draft: isSet ? pull.draft : !draftSetFor.hasPassed, draftSetFor }
+}
+
+/** A person's commit, a step to run by hand and a flaky pass each need a person to look. */
+function mayAutomerge(facts: Facts, pull: BumpPull): boolean {
+  if (!facts.contents.automerge || pull.draft || pull.edited || pull.stamp?.chores.length) return false
+  const isFlaky = headResults(facts, pull).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
+  return !isFlaky && hasPassed(facts, pull)
+}
+
+/** Whether to merge the open pull request, or else when to look at it again. */
+export function planMerge(facts: Facts): 'merge' | Facts['nextPass'] {
+  const { pull, remote, info } = facts
+  const open = remote?.branch.pull
+  if (!pull || !open) return undefined
+  if (!mayAutomerge(facts, pull)) {
+    // GitHub looks for conflicts only after it is first asked.
+    return open.mergeable === 'UNKNOWN' && pull.stamp && pull.stamp.parent !== info.commit ? 'soon' : undefined
+  }
+  // We have just marked it as ready, so what we read of its state is out of date.
+  if (open.isDraft) return 'now'
+  // Any other state means a failing or unfinished check, or a review that the repository requires.
+  return ['CLEAN', 'HAS_HOOKS'].includes(open.mergeStateStatus) ? 'merge' : 'soon'
+}

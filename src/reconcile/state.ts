@@ -1,0 +1,152 @@
+// What reconcile stores of one repository. It is plain JSON, and all of it can be rebuilt from GitHub.
+import type { CommitIds } from '../github/git.ts'
+import type { IssueLink } from '../github/issues.ts'
+import type { Stamp } from '../github/markers.ts'
+import type { RepositoryInfo } from '../github/repository.ts'
+import type { Pair } from '../github/request.ts'
+import type { Workflow } from '../github/workflows.ts'
+import type { Manifest } from '../registry/manifest.ts'
+import { InputError } from '../system/errors.ts'
+import { VERSION } from '../system/version.ts'
+import type { CheckRecord } from './checks.ts'
+
+export const STATE_FORMAT = 2
+
+export interface PluginInfo {
+  name: string
+  path: string
+  version: string
+  private: boolean
+  /** The fields of the published manifest that the gate reads. */
+  declarations: Manifest
+  /** npm's copy, when it comes from this repository. */
+  npm?: { version: string; declarations: Manifest }
+}
+
+/** What the default branch holds. */
+export interface Contents {
+  plugins: PluginInfo[]
+  channels: string[]
+  hosts: string[]
+  automerge: boolean
+  workflow?: Workflow
+}
+
+/** Hosts by plugin path, as `planBump` takes them. */
+export interface BumpHosts {
+  targets: Record<string, string[]>
+  broken: Record<string, string[]>
+}
+
+/** A bump's plan without the edited files. It holds until the default branch changes. */
+export interface BumpSummary {
+  hosts: BumpHosts
+  /** The pairs that the edits cover. */
+  pairs: Pair[]
+  /** The pairs that stay uncovered. */
+  unfixed: Pair[]
+  /** Of the edited files, lockfiles aside. */
+  fingerprint?: string
+  /** Markdown: the edits and their reasons. */
+  edits?: string
+  /** Markdown: what was left alone, and why. */
+  left?: string
+  /** The bump cannot read or edit a file. */
+  error?: string
+}
+
+export interface BumpPull extends CommitIds {
+  branch: string
+  /** Absent while Actions may not open pull requests. */
+  number?: number
+  url?: string
+  draft: boolean
+  pairs: Pair[]
+  /** Markdown: what our commit did. */
+  summary: string
+  stamp?: Stamp
+  /** Once a person has committed: each plugin's declarations on the branch, by path. */
+  edited?: Record<string, Manifest>
+  /** What we last set `draft` for. A person's later choice holds until one of the two changes. */
+  draftSetFor?: { tree: string; hasPassed: boolean }
+}
+
+export interface ReleaseNotice {
+  host: string
+  /** When the host first was the head of a followed dist-tag. */
+  since: number
+  /** The recipients that have had its digest. */
+  sentTo: string[]
+}
+
+export interface RepositoryState {
+  format: typeof STATE_FORMAT
+  /** The version of dsh-lockstep that worked out `contents` and `bumps`. */
+  version: string
+  info?: RepositoryInfo
+  /** The tree that was last read. After an `error` in it, `contents` are from the last good one. */
+  lastRead?: { tree: string; error?: string }
+  contents?: Contents
+  /** The bumps that were planned on that tree, in the order of `bumpOptions`. */
+  bumps: BumpSummary[]
+  checks: CheckRecord[]
+  /** Uncovered pairs that were broken when their host was last a target. */
+  onceBroken: Pair[]
+  pull?: BumpPull
+  /** The hosts of each pull request that a person closed, by its number. */
+  declined: Record<string, string[]>
+  /** Absent until we have looked for our issue. `hash` is of what it says. */
+  issue?: { hash: string; open?: IssueLink }
+  releases: ReleaseNotice[]
+  seenRuns: { id: number; attempt: number }[]
+  seenComments: number[]
+}
+
+const EMPTY = { bumps: [], checks: [], onceBroken: [], declined: {}, releases: [], seenRuns: [], seenComments: [] }
+
+/** Takes stored JSON of any format so far, or nothing for a repository that is new to us. */
+export function openState(stored?: { format: number } | null): RepositoryState {
+  if (!stored) return { format: STATE_FORMAT, version: VERSION, ...EMPTY }
+  if (stored.format === 1) return fromFormat1(stored as Format1)
+  if (stored.format !== STATE_FORMAT) throw new InputError('The stored state is from a newer dsh-lockstep. Upgrade.')
+  const state = stored as RepositoryState
+  // Another version may read the same files differently.
+  return state.version === VERSION ? state : { ...state, version: VERSION, lastRead: undefined }
+}
+
+interface Format1 extends Pick<RepositoryState, 'contents' | 'onceBroken' | 'declined' | 'issue'> {
+  format: 1
+  home?: RepositoryInfo & { repository: string }
+  trials: (CheckRecord & Record<'asked' | 'verdict' | 'doubt', { subject: string } | undefined>)[]
+  pull?: BumpPull & { settled?: string }
+  releases: (ReleaseNotice & { told: string[] })[]
+  /** `run <id>.<attempt>` or `comment <id>`. */
+  seen: string[]
+}
+
+/** The fields that are no longer read go when their objects are next replaced. */
+function fromFormat1(old: Format1): RepositoryState {
+  const { home, contents, trials, onceBroken, pull, declined, issue, releases, seen } = old
+  const withRevision = <Run>({ subject, ...run }: { subject: string }): Run => ({ revision: subject, ...run }) as Run
+  const idsAfter = (prefix: string): number[][] =>
+    seen.filter((entry) => entry.startsWith(prefix)).map((entry) => entry.slice(prefix.length).split('.').map(Number))
+  const [tree, hasPassed] = pull?.settled?.split(' ') ?? []
+  return {
+    ...openState(),
+    info: home && { ...home, name: home.repository },
+    contents,
+    checks: trials.map(({ asked, verdict, doubt, ...check }) => ({
+      ...check,
+      pending: asked && withRevision(asked),
+      conclusive: verdict && withRevision(verdict),
+      inconclusive: doubt && withRevision(doubt),
+    })),
+    onceBroken,
+    pull: pull && { ...pull, draftSetFor: tree ? { tree, hasPassed: hasPassed === 'true' } : undefined },
+    declined,
+    issue,
+    releases: releases.map(({ host, since, told }) => ({ host, since, sentTo: told })),
+    seenRuns: idsAfter('run ').map(([id = 0, attempt = 1]) => ({ id, attempt })),
+    seenComments: idsAfter('comment ').flat(),
+  }
+}
