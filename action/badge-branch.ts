@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
 import type { RepositoryApi } from '../src/github/client.ts'
-import { createCommit, treeFiles } from '../src/github/git.ts'
+import { createCommit } from '../src/github/git.ts'
 import { parseJson } from '../src/github/markers.ts'
 import { BADGE_BRANCH } from '../src/github/workflows.ts'
 import { openState, type RepositoryState, STATE_FORMAT } from '../src/reconcile/state.ts'
@@ -17,12 +17,6 @@ const QUERY = `query BadgeBranch($owner: String!, $name: String!, $ref: String!)
 export interface StateFile {
   channels: Channels
   repository: RepositoryState
-}
-
-interface BadgeBranch {
-  stored: StateFile
-  /** Commits these files, and no others, unless the branch holds them already. */
-  save(stored: StateFile, badges: Record<string, string>): Promise<void>
 }
 
 const list = v.array(v.unknown())
@@ -43,26 +37,26 @@ export function parseStateFile(text: string | undefined): StateFile {
   return { channels, repository: openState(repository) }
 }
 
-export async function openBadgeBranch(api: RepositoryApi): Promise<BadgeBranch> {
+type Save = (stored: StateFile, badges: Record<string, string>) => Promise<void>
+
+/** `save` commits these files, and no others, unless the branch holds them already. */
+export async function openBadgeBranch(api: RepositoryApi): Promise<{ stored: StateFile; save: Save }> {
   type Found = { repository: { ref: { target: { oid: string; tree: { oid: string } } } | null } }
   const ref = `refs/heads/${BADGE_BRANCH}`
   const head = (await api.query<Found>(QUERY, { ref })).repository.ref?.target
-  const files = await treeFiles(api, head?.tree.oid)
+  const files = api.files(head?.tree.oid)
   const before = await files.read(STATE_FILE)
-  return {
-    stored: parseStateFile(before),
-    async save(stored, badges) {
-      const text = `${JSON.stringify({ format: STATE_FORMAT, ...stored }, null, 2)}\n`
-      const wanted = new Map([...Object.entries(badges), [STATE_FILE, text]])
-      const isSame =
-        isDeepStrictEqual(parseJson(v.unknown(), before), JSON.parse(text)) &&
-        (await files.list('.')).length === wanted.size &&
-        Object.entries(badges).every(([path, badge]) => files.holds(path, badge))
-      if (isSame) return
-      const tree = await (await treeFiles(api, undefined)).write(wanted)
-      const sha = await createCommit(api, 'Update the dsh badges', tree, head?.oid)
-      if (head) await api.rest('PATCH /git/refs/{ref}', { ref: `heads/${BADGE_BRANCH}`, sha })
-      else await api.rest('POST /git/refs', { ref, sha })
-    },
+  const save: Save = async (stored, badges) => {
+    const text = `${JSON.stringify({ format: STATE_FORMAT, ...stored }, null, 2)}\n`
+    const wanted = new Map([...Object.entries(badges), [STATE_FILE, text]])
+    const isSame =
+      isDeepStrictEqual(parseJson(v.unknown(), before), JSON.parse(text)) &&
+      (await files.list('.')).length === wanted.size &&
+      (await Promise.all(Object.entries(badges).map(([path, badge]) => files.holds(path, badge)))).every(Boolean)
+    if (isSame) return
+    const sha = await createCommit(api, 'Update the dsh badges', await api.files().write(wanted), head?.oid)
+    if (head) await api.rest('PATCH /git/refs/{ref}', { ref: `heads/${BADGE_BRANCH}`, sha })
+    else await api.rest('POST /git/refs', { ref, sha })
   }
+  return { stored: parseStateFile(before), save }
 }

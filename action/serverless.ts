@@ -2,7 +2,7 @@
 import { getInput, setOutput, warning } from '@actions/core'
 import { context, getOctokit } from '@actions/github'
 import * as v from 'valibot'
-import { isRefusal, repositoryApi } from '../src/github/client.ts'
+import { isRefusal, RepositoryApi } from '../src/github/client.ts'
 import { openReports } from '../src/github/sealed-report.ts'
 import { hearsOf } from '../src/notify/recipients.ts'
 import { fileError } from '../src/reconcile/facts.ts'
@@ -63,25 +63,28 @@ async function runReconcile(
 ): Promise<void> {
   const token = getInput('token')
   if (!token) throw new InputError('The modes "plan" and "publish" need the input "token".')
-  const github = getOctokit(token)
   const repository = `${context.repo.owner}/${context.repo.repo}`
+  const api = new RepositoryApi(getOctokit(token), repository)
   const recipients = readRecipients()
     // The author chose these addresses, so they hear of a private repository too.
     .filter((recipient) => hearsOf(recipient, { repository, private: false }))
     .map((one) => ({ id: one.id, send: async (digest: Digest) => !(await send(one, digest))?.retryable }))
   const registry = openRegistry(loadNpmConfig())
   try {
-    const branch = await openBadgeBranch(repositoryApi(github, repository))
+    const branch = await openBadgeBranch(api)
     const channels = await channelsOf(registry, branch.stored)
     const { state, status } = await reconcile({
-      github,
-      repository,
+      api,
       channels,
       registry,
       state: branch.stored.repository,
       events: { ...events, changed: true },
       serverless: { startRun, recipients },
-      log: (write) => log(`Going to ${write}.`),
+      now: Date.now(),
+      mayWrite(write) {
+        log(`Going to ${write}.`)
+        return true
+      },
     })
     await branch.save({ channels, repository: state }, status ? badgeFiles(status, channels) : {})
     if (state.pull && !state.pull.number) warning(PULLS_REFUSED)

@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util'
 import autocannon from 'autocannon'
 import { type DatabaseLocation, migrate, openDatabase } from '../bot/store/database.ts'
 import { SCHEMAS } from '../bot/store/schema.ts'
-import { openStatuses } from '../bot/store/statuses.ts'
+import { Statuses } from '../bot/store/statuses.ts'
 import { InputError } from '../src/system/errors.ts'
 import { startGitHub } from '../test/stand-ins/github/index.ts'
 import { startRegistry } from '../test/stand-ins/registry.ts'
@@ -21,7 +21,7 @@ const CONNECTIONS = 50
 async function store(location: DatabaseLocation, repos: number) {
   const database = await openDatabase(location)
   await migrate(database, SCHEMAS)
-  const statuses = await openStatuses(database)
+  const statuses = new Statuses(database)
   for (let index = 0; index < repos; index++) await statuses.save(index + 1, typicalStatus(index), new Date())
   await database.close()
 }

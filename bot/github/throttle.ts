@@ -15,20 +15,12 @@ const REFUSALS_THAT_MEAN_THE_APP = 3
 const MAX_WAITING_FOR_THE_APP = 8
 /** Far more than can have a job running. */
 const MAX_REMEMBERED = 2000
+const LIMITED = 'GitHub is limiting our rate.'
 
 export interface GitHubResponse {
   status: number
   headers: Record<string, string | number | undefined>
   data: unknown
-}
-
-export interface Throttle {
-  /** Throws Postponed while the installation is paused. `pausedUntil` is what another process may have stored. */
-  check(installation: number, pausedUntil?: Date | null): void
-  beforeWrite(installation: number, job: Job): Promise<void>
-  /** Pauses, and throws Postponed, when the response is a rate limit. */
-  afterResponse(installation: number, response: GitHubResponse): Promise<void>
-  isCongested(): boolean
 }
 
 /** Whether a response is a rate limit, and until when. GraphQL's comes inside HTTP 200. */
@@ -82,56 +74,67 @@ export class WriteQueue {
   }
 }
 
-export function createThrottle(sql: Sql, config: Config, stopping: AbortSignal): Throttle {
-  const pauses = new LRUCache<number, Date>({ max: MAX_REMEMBERED })
-  const postponed = (until: Date): Postponed => new Postponed('GitHub is limiting our rate.', until)
+export class Throttle {
+  readonly #sql: Sql
+  readonly #pauses = new LRUCache<number, Date>({ max: MAX_REMEMBERED })
+  readonly #installations: LRUCache<number, WriteQueue>
+  /** Absent when the App has no budget. */
+  readonly #app?: WriteQueue
 
-  /** Books the next free moment, keeps the `intervalMs` after it clear, and waits for it. */
-  async function nextSlot(installation: number, intervalMs: number): Promise<void> {
-    const [{ waitMs = 0, pausedUntil } = {}] = await sql.query<{ waitMs?: number; pausedUntil?: Date }>(
-      `INSERT INTO rate_limits (installation, next_write) VALUES ($1, now() + $2::float8 * interval '1 ms')
-       ON CONFLICT (installation) DO UPDATE
-         SET next_write = greatest(rate_limits.next_write, now()) + $2::float8 * interval '1 ms'
-       RETURNING extract(epoch FROM next_write - clock_timestamp())::float8 * 1000 - $2::float8 AS "waitMs",
-         CASE WHEN paused_until > now() THEN paused_until END AS "pausedUntil"`,
-      [installation, intervalMs],
-    )
-    if (pausedUntil) throw postponed(pausedUntil)
-    if (waitMs > 0) await setTimeout(waitMs, undefined, { signal: stopping }).catch(() => stopping.throwIfAborted())
+  constructor(sql: Sql, { WRITES_PER_MINUTE, WRITE_INTERVAL_SECONDS }: Config, stopping: AbortSignal) {
+    const queue = (id: number, ms: number): WriteQueue => new WriteQueue(() => waitForSlot(sql, id, ms, stopping))
+    const memoMethod = (installation: number): WriteQueue => queue(installation, WRITE_INTERVAL_SECONDS * 1000)
+    this.#sql = sql
+    this.#installations = new LRUCache({ max: MAX_REMEMBERED, memoMethod })
+    if (WRITES_PER_MINUTE > 0) this.#app = queue(APP, 60_000 / WRITES_PER_MINUTE)
   }
 
-  async function pause(installation: number, until: Date, isSecondary: boolean): Promise<void> {
-    pauses.set(installation, until)
-    await sql.query(
+  isCongested(): boolean {
+    return (this.#app?.waiting.length ?? 0) >= MAX_WAITING_FOR_THE_APP
+  }
+
+  /** Throws Postponed while the installation is paused. `stored` is a pause that another process may have made. */
+  check(installation: number, stored?: Date | null): void {
+    for (const until of [stored, this.#pauses.get(APP), this.#pauses.get(installation)]) {
+      if (until && +until > Date.now()) throw new Postponed(LIMITED, until)
+    }
+  }
+
+  async beforeWrite(installation: number, job: Job): Promise<void> {
+    await this.#app?.turnOf(job)
+    await this.#installations.memo(installation).turnOf(job)
+  }
+
+  /** Pauses, and throws Postponed, when the response is a rate limit. */
+  async afterResponse(installation: number, response: GitHubResponse): Promise<void> {
+    const { until, isSecondary = false } = rateLimitIn(response) ?? {}
+    if (!until) return
+    await this.#pause(installation, until, isSecondary)
+    const refused = await this.#sql.query('SELECT FROM rate_limits WHERE is_secondary AND paused_until > now()')
+    if (this.#app && isSecondary && refused.length >= REFUSALS_THAT_MEAN_THE_APP) await this.#pause(APP, until, false)
+    throw new Postponed(LIMITED, until)
+  }
+
+  async #pause(installation: number, until: Date, isSecondary: boolean): Promise<void> {
+    this.#pauses.set(installation, until)
+    await this.#sql.query(
       `INSERT INTO rate_limits (installation, paused_until, is_secondary) VALUES ($1, $2, $3)
        ON CONFLICT (installation) DO UPDATE SET paused_until = greatest(rate_limits.paused_until, $2), is_secondary = $3`,
       [installation, until, isSecondary],
     )
   }
+}
 
-  const { WRITES_PER_MINUTE: budget, WRITE_INTERVAL_SECONDS: interval } = config
-  const app = budget > 0 ? new WriteQueue(() => nextSlot(APP, 60_000 / budget)) : undefined
-  const installations = new LRUCache<number, WriteQueue>({
-    max: MAX_REMEMBERED,
-    memoMethod: (installation) => new WriteQueue(() => nextSlot(installation, interval * 1000)),
-  })
-  return {
-    check(installation, pausedUntil) {
-      const until = [pausedUntil, pauses.get(APP), pauses.get(installation)].find((time) => time && +time > Date.now())
-      if (until) throw postponed(until)
-    },
-    async beforeWrite(installation, job) {
-      await app?.turnOf(job)
-      await installations.memo(installation).turnOf(job)
-    },
-    async afterResponse(installation, response) {
-      const limit = rateLimitIn(response)
-      if (!limit) return
-      await pause(installation, limit.until, limit.isSecondary)
-      const refused = await sql.query('SELECT FROM rate_limits WHERE is_secondary AND paused_until > now()')
-      if (app && limit.isSecondary && refused.length >= REFUSALS_THAT_MEAN_THE_APP) await pause(APP, limit.until, false)
-      throw postponed(limit.until)
-    },
-    isCongested: () => (app?.waiting.length ?? 0) >= MAX_WAITING_FOR_THE_APP,
-  }
+/** Books the next free moment, keeps the `intervalMs` after it clear, and waits for it. */
+async function waitForSlot(sql: Sql, installation: number, intervalMs: number, signal: AbortSignal): Promise<void> {
+  const [{ waitMs = 0, pausedUntil } = {}] = await sql.query<{ waitMs?: number; pausedUntil?: Date }>(
+    `INSERT INTO rate_limits (installation, next_write) VALUES ($1, now() + $2::float8 * interval '1 ms')
+     ON CONFLICT (installation) DO UPDATE
+       SET next_write = greatest(rate_limits.next_write, now()) + $2::float8 * interval '1 ms'
+     RETURNING extract(epoch FROM next_write - clock_timestamp())::float8 * 1000 - $2::float8 AS "waitMs",
+       CASE WHEN paused_until > now() THEN paused_until END AS "pausedUntil"`,
+    [installation, intervalMs],
+  )
+  if (pausedUntil) throw new Postponed(LIMITED, pausedUntil)
+  if (waitMs > 0) await setTimeout(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted())
 }

@@ -1,4 +1,5 @@
 // Registers the GitHub App from app.yml, through GitHub's manifest flow, and saves its credentials.
+
 import { randomBytes } from 'node:crypto'
 import { appendFileSync, chmodSync, readFileSync } from 'node:fs'
 import type { ServerResponse } from 'node:http'
@@ -7,6 +8,7 @@ import type { Logger } from 'pino'
 import { ProbotOctokit } from 'probot'
 import { parse } from 'yaml'
 import { InputError, messageOf } from '../../src/system/errors.ts'
+import { NO_WAITING } from '../github/app.ts'
 import { type Config, ENV_FILE } from '../process/config.ts'
 import { html, type Markup } from '../web/markup.ts'
 import { at, isSameSecret, type Route, reply, type Server } from './server.ts'
@@ -73,31 +75,18 @@ export function register(server: Server, config: Config, log: Logger): Promise<v
   function ask(query: URLSearchParams, response: ServerResponse): void {
     const url = URL.parse(query.get('url') ?? '')
     if (url) publicUrl = url.href.replace(/\/+$/, '')
-    show(
-      response,
-      200,
-      url && publicUrl
-        ? manifestForm(state, publicUrl, query.get('organization'), config)
-        : addressForm(state, publicUrl),
-    )
+    if (!url || !publicUrl) show(response, 200, addressForm(state, publicUrl))
+    else show(response, 200, manifestForm(state, publicUrl, query.get('organization'), config))
   }
 
   async function finish(query: URLSearchParams, response: ServerResponse): Promise<void> {
-    const github = new ProbotOctokit({
-      baseUrl: config.GITHUB_API_URL,
-      throttle: { enabled: false },
-      retry: { enabled: false },
-    })
-    const { data: app } = await github.request('POST /app-manifests/{code}/conversions', {
-      code: query.get('code') ?? '',
-    })
+    const github = new ProbotOctokit({ baseUrl: config.GITHUB_API_URL, ...NO_WAITING })
+    const code = query.get('code') ?? ''
+    const { data: app } = await github.request('POST /app-manifests/{code}/conversions', { code })
     save({ APP_ID: app.id, PRIVATE_KEY: app.pem, WEBHOOK_SECRET: app.webhook_secret, PUBLIC_URL: publicUrl })
     log.info({ file: resolve(ENV_FILE) }, 'The App is registered, and its credentials are saved.')
-    show(
-      response,
-      200,
-      html`<p>The App is registered. <a href="${app.html_url}/installations/new">Install it on your plugins</a>.`,
-    )
+    const install = `${app.html_url}/installations/new`
+    show(response, 200, html`<p>The App is registered. <a href="${install}">Install it on your plugins</a>.`)
     registered.resolve()
   }
 
@@ -105,9 +94,7 @@ export function register(server: Server, config: Config, log: Logger): Promise<v
     reply(response, 200, '{"status":"unregistered"}', 'application/json'),
   )
   server.use(step('/', ask), step('/setup', ask), step('/setup/done', finish), health)
-  log.info(
-    { url: `${publicUrl ?? server.url}/setup?state=${state}` },
-    'No App is configured. Open this link to register one.',
-  )
+  const url = `${publicUrl ?? server.url}/setup?state=${state}`
+  log.info({ url }, 'No App is configured. Open this link to register one.')
   return registered.promise
 }

@@ -6,6 +6,8 @@ import type { Logger } from 'pino'
 import { InputError, messageOf } from '../../src/system/errors.ts'
 import type { Config } from '../process/config.ts'
 
+const PLAIN_TEXT = 'text/plain; charset=utf-8'
+
 /** False when the request is not for this route. */
 export type Route = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>
 
@@ -24,15 +26,9 @@ export function at(method: string, path: string, answer: (...exchange: Parameter
   }
 }
 
-export function reply(
-  response: ServerResponse,
-  status: number,
-  body: string,
-  type = 'text/plain; charset=utf-8',
-): void {
-  response
-    .writeHead(status, { 'content-type': type, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' })
-    .end(body)
+export function reply(response: ServerResponse, status: number, body: string, type = PLAIN_TEXT): void {
+  const headers = { 'content-type': type, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
+  response.writeHead(status, headers).end(body)
 }
 
 export function isSameSecret(given: string, secret: string): boolean {

@@ -1,10 +1,9 @@
 // A webhook only makes a task due. Whatever is lost, repeated or late, the task reads the truth from GitHub.
-import type { Probot } from 'probot'
 import { isRetryCommand } from '../../src/github/issues.ts'
 import { isBumpBranch } from '../../src/github/request.ts'
 import type { BotContext } from '../jobs/context.ts'
 import { installationTask } from '../jobs/sweep.ts'
-import type { Metrics } from '../process/metrics.ts'
+import { metrics } from '../process/metrics.ts'
 import { CHANGED, PRIORITY, requestTasks, type TaskEvent } from '../queue/tasks.ts'
 import { findInstallation, subscriptionsOf } from '../store/subscriptions.ts'
 import { at, type Route, reply } from './server.ts'
@@ -13,8 +12,9 @@ export const WEBHOOK_PATH = '/api/github/webhooks'
 /** GitHub sends none larger. */
 const MAX_WEBHOOK_BYTES = 25 * 2 ** 20
 
-export async function webhookRoute(probot: Probot, metrics: Metrics): Promise<Route> {
-  const receive = await probot.getNodeMiddleware({ path: WEBHOOK_PATH })
+export async function webhookRoute(context: BotContext, ownLogin: string | undefined): Promise<Route> {
+  listen(context, ownLogin)
+  const receive = await context.github.probot.getNodeMiddleware({ path: WEBHOOK_PATH })
   return at('POST', WEBHOOK_PATH, async (request, response) => {
     // Probot holds the whole body before it checks the signature.
     let bytes = 0
@@ -29,7 +29,7 @@ export async function webhookRoute(probot: Probot, metrics: Metrics): Promise<Ro
 }
 
 /** `ownLogin` is the App's, whose own writes need no second look. */
-export function listen(probot: Probot, { database, statuses, wake }: BotContext, ownLogin: string | undefined): void {
+function listen({ github: { probot }, database, statuses, wake }: BotContext, ownLogin: string | undefined): void {
   async function requestRepository(id: number, event?: TaskEvent, wasPushed = false): Promise<void> {
     const installation = await findInstallation(database, id, wasPushed)
     if (!installation) return
@@ -67,14 +67,11 @@ export function listen(probot: Probot, { database, statuses, wake }: BotContext,
     // A tag often starts a publish.
     else if (ref.startsWith('refs/tags/')) await requestRepository(repository.id, undefined, true)
   })
-  probot.on(
-    ['pull_request.closed', 'pull_request.reopened'],
-    async ({ payload: { pull_request, repository, sender } }) => {
-      const { ref, repo } = pull_request.head
-      if (isBumpBranch(ref) && repo?.id === repository.id && sender.login !== ownLogin)
-        await requestRepository(repository.id, CHANGED)
-    },
-  )
+  probot.on(['pull_request.closed', 'pull_request.reopened'], async ({ payload }) => {
+    const { ref, repo } = payload.pull_request.head
+    const isOurs = isBumpBranch(ref) && repo?.id === payload.repository.id
+    if (isOurs && payload.sender.login !== ownLogin) await requestRepository(payload.repository.id, CHANGED)
+  })
   probot.on('workflow_run.completed', async ({ payload: { workflow_run: run, repository } }) => {
     if (run.head_repository?.id === repository.id)
       await requestRepository(repository.id, { run: { id: run.id, path: run.path } })

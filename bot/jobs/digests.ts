@@ -3,8 +3,8 @@ import { DeliveryError, deliver } from '../../src/notify/deliver.ts'
 import { hearsOf, type Recipient } from '../../src/notify/recipients.ts'
 import { type Digest, digestOf, isDigestDue } from '../../src/report/digest.ts'
 import { APP, PRIORITY, requestTasks } from '../queue/tasks.ts'
-import { type JobHandler, MAX_RETRY_MS, Postponed, retryDelay } from '../queue/worker.ts'
-import { withPast } from '../store/status-cache.ts'
+import { type Job, type JobOutcome, MAX_RETRY_MS, Postponed, retryDelay } from '../queue/worker.ts'
+import { withPast } from '../store/summary.ts'
 import { releasePath, siteAt } from '../web/site.ts'
 import type { BotContext } from './context.ts'
 
@@ -12,14 +12,14 @@ import type { BotContext } from './context.ts'
 const MAX_RETRIES = 30
 
 async function digestFor({ statuses, config }: BotContext, recipient: Recipient, dsh: string): Promise<Digest> {
-  const { summaries, channels = {} } = await statuses.read()
+  const { summaries, channels } = await statuses.read()
   const heard = summaries.values().filter((summary) => hearsOf(recipient, summary))
   const url = config.PUBLIC_URL && siteAt(config.PUBLIC_URL).url(releasePath(dsh))
-  return { ...digestOf(dsh, heard.map(withPast).toArray(), channels), url }
+  return { ...digestOf(dsh, heard.map(withPast).toArray(), channels ?? {}), url }
 }
 
-export async function queueDueDigests(context: BotContext, recipients: Recipient[]): Promise<void> {
-  const { database, config, wake } = context
+export async function queueDueDigests(context: BotContext): Promise<void> {
+  const { database, config, recipients, wake } = context
   const releases = await database.query<{ dsh: string; since: Date; queued: string[] }>(
     `SELECT dsh, announce_since AS since, ARRAY(SELECT recipient FROM digests WHERE dsh = releases.dsh) AS queued
      FROM seen_releases releases WHERE announce_since IS NOT NULL ORDER BY announce_since`,
@@ -42,30 +42,27 @@ export async function queueDueDigests(context: BotContext, recipients: Recipient
 }
 
 /** The digest is made when it is sent, so that it never names a repository that has left or turned private since. */
-export function sendDigest(context: BotContext, recipients: Recipient[]): JobHandler {
-  return async ({ id, log }) => {
-    const [row] = await context.database.query<{ dsh: string; recipient: string; attempts: number }>(
-      'UPDATE digests SET attempts = attempts + 1 WHERE id = $1 RETURNING dsh, recipient, attempts',
-      [id],
-    )
-    const recipient = recipients.find((one) => one.id === row?.recipient)
-    if (!row || !recipient) {
-      log.warn(row, 'A digest was dropped: its recipient is no longer listed.')
-      return 'gone'
-    }
-    const digest = await digestFor(context, recipient, row.dsh)
-    if (digest.entries.length === 0) return 'gone'
-    try {
-      await deliver(recipient, digest)
-      log.info(row, `Sent the digest to ${recipient.service}.`)
-    } catch (error) {
-      if (!(error instanceof DeliveryError)) throw error
-      const isFinal = !error.retryable || row.attempts > MAX_RETRIES
-      log[isFinal ? 'error' : 'warn'](row, error.message)
-      const wait = error.retryAfterSeconds ? error.retryAfterSeconds * 1000 : retryDelay(row.attempts + 1)
-      if (!isFinal)
-        throw new Postponed('The digest will be sent again.', new Date(Date.now() + Math.min(wait, MAX_RETRY_MS)))
-    }
+export async function sendDigest(context: BotContext, { id, log }: Job): Promise<JobOutcome> {
+  const [row] = await context.database.query<{ dsh: string; recipient: string; attempts: number }>(
+    'UPDATE digests SET attempts = attempts + 1 WHERE id = $1 RETURNING dsh, recipient, attempts',
+    [id],
+  )
+  const recipient = context.recipients.find((one) => one.id === row?.recipient)
+  if (!row || !recipient) {
+    log.warn(row, 'A digest was dropped: its recipient is no longer listed.')
     return 'gone'
   }
+  const digest = await digestFor(context, recipient, row.dsh)
+  if (digest.entries.length === 0) return 'gone'
+  try {
+    await deliver(recipient, digest)
+    log.info(row, `Sent the digest to ${recipient.service}.`)
+  } catch (error) {
+    if (!(error instanceof DeliveryError)) throw error
+    const isFinal = !error.retryable || row.attempts > MAX_RETRIES
+    log[isFinal ? 'error' : 'warn'](row, error.message)
+    const wait = Math.min((error.retryAfterSeconds ?? 0) * 1000 || retryDelay(row.attempts + 1), MAX_RETRY_MS)
+    if (!isFinal) throw new Postponed('The digest will be sent again.', new Date(Date.now() + wait))
+  }
+  return 'gone'
 }

@@ -50,7 +50,13 @@ const settingsSchema = v.object({
   LOG_LEVEL: v.optional(v.picklist(['debug', 'info', 'warn', 'error'], 'must be debug, info, warn or error'), 'info'),
 })
 
-export type Config = v.InferOutput<typeof settingsSchema>
+export type Config = v.InferOutput<typeof settingsSchema> & { dryRun: boolean }
+
+export interface ServeOptions {
+  port?: string
+  host?: string
+  dryRun?: boolean
+}
 
 export interface Credentials {
   appId: number
@@ -59,12 +65,12 @@ export interface Credentials {
 }
 
 /** Options win over the environment, which wins over `.env`. An empty value is not set. */
-export function readConfig(options: { PORT?: string; HOST?: string }): Config {
+export function readConfig({ port, host, dryRun = false }: ServeOptions): Config {
   const saved = existsSync(ENV_FILE) ? parseEnv(new TextDecoder().decode(readFileSync(ENV_FILE))) : {}
-  const given = [saved, process.env, options].flatMap(Object.entries).filter(([, value]) => value)
+  const given = [saved, process.env, { PORT: port, HOST: host }].flatMap(Object.entries).filter(([, value]) => value)
   const parsed = v.safeParse(settingsSchema, Object.fromEntries(given))
   if (!parsed.success) throw new InputError(`${v.getDotPath(parsed.issues[0])} ${parsed.issues[0].message}.`)
-  return parsed.output
+  return { ...parsed.output, dryRun }
 }
 
 /** Undefined until an App is registered. */

@@ -32,18 +32,15 @@ function asSql(connection: pg.Pool | pg.PoolClient): Sql {
 
 async function transact<Value>(pool: pg.Pool, work: (sql: Sql) => Promise<Value>): Promise<Value> {
   const client = await pool.connect()
-  let isLost = false
   try {
     await client.query('BEGIN')
     const value = await work(asSql(client))
     await client.query('COMMIT')
+    client.release()
     return value
   } catch (error) {
-    await client.query('ROLLBACK').catch(() => {
-      isLost = true
-    })
+    // Closing the connection rolls back, also when the connection is what failed.
+    client.release(true)
     throw error
-  } finally {
-    client.release(isLost)
   }
 }

@@ -1,112 +1,178 @@
 // The status of each repository, and the channels: what badges, pages, feeds and digests are made from.
+// They are kept in memory too. Each write takes the next revision, so a refresh reads only what has changed.
 import { isDeepStrictEqual } from 'node:util'
 import type { Channels } from '../../src/registry/channels.ts'
 import type { RepositoryStatus } from '../../src/report/status.ts'
 import type { Database, Sql } from './database.ts'
-import { cacheStatuses, type DatedSummary, datedSummary, PAGE_SIZE, type StatusCache } from './status-cache.ts'
+import { type DatedSummary, datedSummary } from './summary.ts'
 
+/** Keeps each query short, since PGlite answers on the thread that serves requests. */
+const PAGE_SIZE = 500
 /** The head's row stays locked until the commit, so revisions become visible in order. */
 const WITH_NEXT = 'WITH next AS (UPDATE status_head SET revision = revision + 1 RETURNING revision)'
 
-/** Runs in the transaction that moves the channels. */
-type OnMove = (sql: Sql, moved: Channels) => Promise<void>
+export interface SeenRelease {
+  dsh: string
+  seenAt: Date
+}
 
-/** `id` is GitHub's repository id. None of these may be called inside a transaction. */
-export interface Statuses {
+export interface StatusCache {
+  revision: number
+  /** Null until the registry has answered once. */
+  channels: Channels | null
+  /** Newest first. */
+  releases: SeenRelease[]
+  /** By repository id, private ones too. */
+  summaries: Map<number, DatedSummary>
+  /** Ids by `owner/name` in lower case. Private repositories are not in it. */
+  publicIds: Map<string, number>
+}
+
+/** `id` is GitHub's repository id. No method may be called inside a transaction. */
+export class Statuses {
+  readonly #database: Database
+  readonly #cache: StatusCache = {
+    revision: 0,
+    channels: null,
+    releases: [],
+    summaries: new Map(),
+    publicIds: new Map(),
+  }
+  /** The last refresh that was asked for, and whether a later read can still share it. */
+  #refreshed = Promise.resolve(this.#cache)
+  #isShareable = false
+  #writes = 0
+
+  constructor(database: Database) {
+    this.#database = database
+  }
+
+  /** Holds every write that was committed before the call, by any process. One query serves many requests. */
+  read(): Promise<StatusCache> {
+    if (this.#isShareable) return this.#refreshed
+    this.#isShareable = true
+    this.#refreshed = Promise.allSettled([this.#refreshed]).then(() => {
+      // Where no other process writes, a refresh stays true until our own next write.
+      if (this.#database.shared) this.#isShareable = false
+      return this.#refresh()
+    })
+    this.#refreshed.catch(() => this.#invalidate())
+    return this.#refreshed
+  }
+
+  async publicStatus(id: number): Promise<RepositoryStatus | undefined> {
+    const select = 'SELECT status, name FROM statuses WHERE id = $1 AND NOT private'
+    const [row] = await this.#database.query<{ status: RepositoryStatus; name: string }>(select, [id])
+    return row && { ...row.status, repository: row.name }
+  }
+
   /** `startedAt` is when the work that produced this status began. */
-  save(id: number, status: RepositoryStatus, startedAt: Date): Promise<void>
+  async save(id: number, status: RepositoryStatus, startedAt: Date): Promise<void> {
+    const values = [id, status.repository, status.private, JSON.stringify(status)]
+    const [stored] = await this.#database.query<{ summary?: DatedSummary; unchanged: boolean }>(
+      'SELECT summary, (name, private, status::text) = ($2, $3, $4) AS unchanged FROM statuses WHERE id = $1',
+      values,
+    )
+    if (stored?.unchanged) return
+    await this.#write(
+      `${WITH_NEXT} INSERT INTO statuses (id, name, private, status, summary, revision)
+       SELECT $1, $2, $3, $4, $5, revision FROM next
+       ON CONFLICT (id) DO UPDATE SET name = $2, private = $3 OR statuses.hidden_at >= $6,
+         status = excluded.status, summary = excluded.summary, revision = excluded.revision`,
+      [...values, JSON.stringify(datedSummary(status, stored?.summary, new Date())), startedAt],
+    )
+  }
+
   /** Treats a repository as private at once. Only a `save` that starts later can undo it. */
-  hide(id: number): Promise<unknown>
-  rename(id: number, repository: string): Promise<unknown>
-  forget(id: number): Promise<unknown>
-  /** `asOf` is when the registry was like this. False when the same, or something newer, is stored already. */
-  setChannels(channels: Channels, asOf?: Date, onMove?: OnMove): Promise<boolean>
-  /** Holds every write so far, by any process. */
-  read(): Promise<StatusCache>
-  publicStatus(id: number): Promise<RepositoryStatus | undefined>
-}
-
-async function save(sql: Sql, id: number, status: RepositoryStatus, startedAt: Date): Promise<void> {
-  const values = [id, status.repository, status.private, JSON.stringify(status)]
-  const [stored] = await sql.query<{ summary?: DatedSummary; unchanged: boolean }>(
-    'SELECT summary, (name, private, status::text) = ($2, $3, $4) AS unchanged FROM statuses WHERE id = $1',
-    values,
-  )
-  if (stored?.unchanged) return
-  await sql.query(
-    `${WITH_NEXT} INSERT INTO statuses (id, name, private, status, summary, revision)
-     SELECT $1, $2, $3, $4, $5, revision FROM next
-     ON CONFLICT (id) DO UPDATE SET name = $2, private = $3 OR statuses.hidden_at >= $6,
-       status = excluded.status, summary = excluded.summary, revision = excluded.revision`,
-    [...values, JSON.stringify(datedSummary(status, stored?.summary, new Date())), startedAt],
-  )
-}
-
-/** A head that moved is a release, and is announced, except on the first call that the database sees. */
-async function setChannels(sql: Sql, channels: Channels, asOf: Date, onMove?: OnMove): Promise<boolean> {
-  const [{ before, isNewer } = {}] = await sql.query<{ before?: Channels; isNewer?: boolean }>(
-    'SELECT channels AS before, channels_as_of > $1 AS "isNewer" FROM status_head FOR UPDATE',
-    [asOf],
-  )
-  if (isNewer || isDeepStrictEqual(before, channels)) return false
-  const values = [JSON.stringify(channels), asOf]
-  await sql.query('UPDATE status_head SET revision = revision + 1, channels = $1, channels_as_of = $2', values)
-  const moved = Object.fromEntries(Object.entries(channels).filter(([tag, dsh]) => before?.[tag] !== dsh))
-  const now = new Date()
-  await sql.query(
-    `INSERT INTO seen_releases SELECT DISTINCT unnest($1::text[]), $2::timestamptz, $3::timestamptz
-     ON CONFLICT (dsh) DO UPDATE SET announce_since = excluded.announce_since`,
-    [Object.values(moved), now, before ? now : null],
-  )
-  await onMove?.(sql, moved)
-  return true
-}
-
-const HIDE = `${WITH_NEXT} INSERT INTO statuses (id, private, hidden_at, revision) SELECT $1, true, $2, revision FROM next
-  ON CONFLICT (id) DO UPDATE SET private = true, hidden_at = $2, revision = excluded.revision`
-const RENAME = `${WITH_NEXT} UPDATE statuses SET name = $2, revision = next.revision FROM next WHERE id = $1`
-const FORGET = `WITH next AS (
-    UPDATE status_head SET revision = revision + 1, removal = revision + 1
-    WHERE EXISTS (SELECT FROM statuses WHERE id = $1) RETURNING revision
-  ) DELETE FROM statuses USING next WHERE id = $1`
-
-export async function openStatuses(database: Database): Promise<Statuses> {
-  const refresh = cacheStatuses(database)
-  // Where no other process writes, the cache stays true until our own next write.
-  let unchanged: Promise<StatusCache> | undefined
-  const invalidate = (): void => {
-    unchanged = undefined
+  hide(id: number): Promise<void> {
+    return this.#write(
+      `${WITH_NEXT} INSERT INTO statuses (id, private, hidden_at, revision) SELECT $1, true, $2, revision FROM next
+       ON CONFLICT (id) DO UPDATE SET private = true, hidden_at = $2, revision = excluded.revision`,
+      [id, new Date()],
+    )
   }
-  let writes = 0
-  async function write<Value>(work: Promise<Value>): Promise<Value> {
-    await work.finally(invalidate)
-    // Keeping up here spares the next visitor a long wait.
-    if (++writes % PAGE_SIZE === 0) await refresh()
-    return work
-  }
-  await refresh()
 
-  return {
-    save: (id, status, startedAt) => write(save(database, id, status, startedAt)),
-    hide: (id) => write(database.query(HIDE, [id, new Date()])),
-    rename: (id, repository) => write(database.query(RENAME, [id, repository])),
-    forget: (id) => write(database.query(FORGET, [id])),
-    setChannels: (channels, asOf = new Date(), onMove) =>
-      write(database.transaction((sql) => setChannels(sql, channels, asOf, onMove))),
-    read() {
-      if (database.shared) return refresh()
-      if (!unchanged) {
-        unchanged = refresh()
-        unchanged.catch(invalidate)
-      }
-      return unchanged
-    },
-    async publicStatus(id) {
-      const [row] = await database.query<{ status: RepositoryStatus; name: string }>(
-        'SELECT status, name FROM statuses WHERE id = $1 AND NOT private',
-        [id],
+  rename(id: number, name: string): Promise<void> {
+    const update = `${WITH_NEXT} UPDATE statuses SET name = $2, revision = next.revision FROM next WHERE id = $1`
+    return this.#write(update, [id, name])
+  }
+
+  forget(id: number): Promise<void> {
+    return this.#write(
+      `WITH next AS (
+         UPDATE status_head SET revision = revision + 1, removal = revision + 1
+         WHERE EXISTS (SELECT FROM statuses WHERE id = $1) RETURNING revision
+       ) DELETE FROM statuses USING next WHERE id = $1`,
+      [id],
+    )
+  }
+
+  /**
+   * `asOf` is when the registry was like this. False when the same, or something newer, is stored already.
+   * A head that moved is a release, which is announced unless nothing was stored. `onMove` shares the transaction.
+   */
+  setChannels(
+    channels: Channels,
+    asOf = new Date(),
+    onMove?: (sql: Sql, moved: Channels) => Promise<void>,
+  ): Promise<boolean> {
+    const work = this.#database.transaction(async (sql) => {
+      const select = 'SELECT channels AS before, channels_as_of > $1 AS "isNewer" FROM status_head FOR UPDATE'
+      const [{ before, isNewer } = {}] = await sql.query<{ before?: Channels; isNewer?: boolean }>(select, [asOf])
+      if (isNewer || isDeepStrictEqual(before, channels)) return false
+      const moved = Object.fromEntries(Object.entries(channels).filter(([tag, dsh]) => before?.[tag] !== dsh))
+      await sql.query(
+        `WITH head AS (UPDATE status_head SET revision = revision + 1, channels = $1, channels_as_of = $2)
+         INSERT INTO seen_releases SELECT DISTINCT unnest($3::text[]), $4::timestamptz, $5::timestamptz
+         ON CONFLICT (dsh) DO UPDATE SET announce_since = excluded.announce_since`,
+        [JSON.stringify(channels), asOf, Object.values(moved), new Date(), before ? new Date() : null],
       )
-      return row && { ...row.status, repository: row.name }
-    },
+      await onMove?.(sql, moved)
+      return true
+    })
+    return work.finally(() => this.#invalidate())
+  }
+
+  #invalidate(): void {
+    this.#isShareable = false
+  }
+
+  async #write(statement: string, values: unknown[]): Promise<void> {
+    await this.#database.query(statement, values).finally(() => this.#invalidate())
+    // Keeping up here spares the next visitor a long wait.
+    if (++this.#writes % PAGE_SIZE === 0) await this.read()
+  }
+
+  async #refresh(): Promise<StatusCache> {
+    const [sql, cache] = [this.#database, this.#cache]
+    type Row = { id: number; name: string; private: boolean; summary: DatedSummary | null; revision: number }
+    type Head = Pick<StatusCache, 'revision' | 'channels'> & { removal: number }
+    const [head] = await sql.query<Head>('SELECT revision, removal, channels FROM status_head')
+    if (!head || head.revision === cache.revision) return cache
+    let rows: Row[] = []
+    do {
+      rows = await sql.query<Row>(
+        'SELECT id, name, private, summary, revision FROM statuses WHERE revision > $1 ORDER BY revision LIMIT $2',
+        [rows.at(-1)?.revision ?? cache.revision, PAGE_SIZE],
+      )
+      for (const row of rows)
+        this.#put(row.id, row.summary && { ...row.summary, repository: row.name, private: row.private })
+    } while (rows.length === PAGE_SIZE)
+    if (head.removal > cache.revision) {
+      const [all] = await sql.query<{ ids: number[] | null }>('SELECT json_agg(id) AS ids FROM statuses')
+      for (const id of new Set(cache.summaries.keys()).difference(new Set(all?.ids))) this.#put(id, null)
+    }
+    const newest = 'SELECT dsh, seen_at AS "seenAt" FROM seen_releases ORDER BY seen_at DESC, dsh DESC LIMIT 100'
+    const releases = await sql.query<SeenRelease>(newest)
+    return Object.assign(cache, { revision: head.revision, channels: head.channels, releases })
+  }
+
+  #put(id: number, summary: DatedSummary | null): void {
+    const { summaries, publicIds } = this.#cache
+    const formerName = summaries.get(id)?.repository.toLowerCase() ?? ''
+    if (publicIds.get(formerName) === id) publicIds.delete(formerName)
+    summaries.delete(id)
+    if (summary) summaries.set(id, summary)
+    if (summary && !summary.private) publicIds.set(summary.repository.toLowerCase(), id)
   }
 }

@@ -3,7 +3,7 @@ import type { Channels } from '../../src/registry/channels.ts'
 import type { Sql } from './database.ts'
 
 /** A repository as GitHub lists it. */
-export interface ListedRepository {
+export interface ListedRepo {
   id: number
   /** `owner/name`. */
   name: string
@@ -13,7 +13,7 @@ export interface ListedRepository {
   pushedAt: Date
 }
 
-interface Subscription extends Pick<ListedRepository, 'id' | 'name' | 'pushedAt'> {
+interface Subscription extends Pick<ListedRepo, 'id' | 'name' | 'pushedAt'> {
   installation: number
   /** As it was stored: `openState` reads it. */
   state: { format: number } | null
@@ -45,7 +45,7 @@ export async function findInstallation(sql: Sql, id: number, wasPushed: boolean)
   return row?.installation
 }
 
-export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<ListedRepository, 'pushedAt'>[]> {
+export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<ListedRepo, 'pushedAt'>[]> {
   return sql.query(
     'SELECT id, name, is_private AS "isPrivate", fingerprint FROM subscriptions WHERE installation = $1',
     [installation],
@@ -60,13 +60,8 @@ export async function knownInstallations(sql: Sql): Promise<number[]> {
   return rows.map(({ installation }) => installation)
 }
 
-/** A repository that moves here from another installation keeps its state. */
-export async function saveSubscriptions(
-  sql: Sql,
-  installation: number,
-  changed: ListedRepository[],
-  removed: number[],
-): Promise<void> {
+/** `owner` is an installation. A repository that moves to it from another keeps its state. */
+export async function saveSubscriptions(sql: Sql, owner: number, changed: ListedRepo[], gone: number[]): Promise<void> {
   await sql.query(
     `WITH removed AS (DELETE FROM subscriptions WHERE installation = $1 AND id = ANY($3::bigint[]))
      INSERT INTO subscriptions (id, installation, name, is_private, fingerprint, pushed_at)
@@ -75,20 +70,16 @@ export async function saveSubscriptions(
        AS listed (id bigint, name text, "isPrivate" boolean, fingerprint text, "pushedAt" timestamptz)
      ON CONFLICT (id) DO UPDATE SET installation = excluded.installation, name = excluded.name,
        is_private = excluded.is_private, fingerprint = excluded.fingerprint, pushed_at = excluded.pushed_at`,
-    [installation, JSON.stringify(changed), removed],
+    [owner, JSON.stringify(changed), gone],
   )
 }
 
-type Stored = Pick<Subscription, 'id' | 'installation' | 'state'>
-
 /** A page at a time, so that memory stays flat. None is added or missed until the caller's transaction ends. */
-export async function* allSubscriptions(sql: Sql): AsyncGenerator<Stored> {
+export async function* allSubscriptions(sql: Sql): AsyncGenerator<Pick<Subscription, 'id' | 'installation' | 'state'>> {
   await sql.query('LOCK TABLE subscriptions IN SHARE MODE')
+  const select = 'SELECT id, installation, state FROM subscriptions WHERE id > $1 ORDER BY id LIMIT 500'
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const page: Stored[] = await sql.query<Stored>(
-      'SELECT id, installation, state FROM subscriptions WHERE id > $1 ORDER BY id LIMIT 500',
-      [after],
-    )
+    const page: Subscription[] = await sql.query(select, [after])
     yield* page
     after = page.at(-1)?.id
   }

@@ -1,6 +1,6 @@
 // Atom feeds.
 import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
-import { type DatedOutcome, type DatedSummary, withPast } from '../store/status-cache.ts'
+import { type DatedOutcome, type DatedSummary, withPast } from '../store/summary.ts'
 import { type Markup, xml } from './markup.ts'
 import type { PublicStatuses } from './public-statuses.ts'
 import { outcomePath, releasePath, type Site, statusPath } from './site.ts'
@@ -39,11 +39,8 @@ function feed(title: string, pageUrl: string, all: Entry[]): Markup {
 }
 
 export function releasesFeed(visible: PublicStatuses, site: Site): Markup {
-  const entries = visible.releases().map(({ dsh, seenAt }): Entry => {
-    const counts = visible.release(dsh)?.counts
-    const tally = STANDINGS.filter((standing) => counts?.[standing]).map(
-      (standing) => `${counts?.[standing]} ${STANDING_LABELS[standing]}`,
-    )
+  const entries = visible.releases().map(({ dsh, seenAt, counts }): Entry => {
+    const tally = STANDINGS.filter((one) => counts[one]).map((one) => `${counts[one]} ${STANDING_LABELS[one]}`)
     const url = site.url(releasePath(dsh))
     return { id: url, url, title: `dsh ${dsh}`, updated: seenAt.toISOString(), text: tally.join('; ') || 'No results.' }
   })

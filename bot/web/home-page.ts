@@ -1,18 +1,15 @@
-import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
-import type { SeenRelease } from '../store/status-cache.ts'
-import { bar, layout, number, pill, searchForm, tags } from './layout.ts'
-import { type Content, html, type Markup } from './markup.ts'
-import type { PublicStatuses } from './public-statuses.ts'
+import { STANDING_LABELS } from '../../src/report/standing.ts'
+import type { SeenRelease } from '../store/statuses.ts'
+import { bar, bestFirst, layout, number, pill, searchForm, tags } from './layout.ts'
+import { html, type Markup } from './markup.ts'
+import type { PublicStatuses, ReleaseView } from './public-statuses.ts'
 import { matcher, PAGE_SIZE } from './search.ts'
 import { releasePath, type Site, statusPath } from './site.ts'
 
-function releaseItem({ dsh, seenAt }: SeenRelease, visible: PublicStatuses, site: Site): Content {
-  const release = visible.release(dsh)
-  if (!release) return undefined
-  const { channels, counts } = release
-  const tally = STANDINGS.toReversed()
-    .filter((standing) => counts[standing] > 0)
-    .map((standing) => pill(standing, `${number(counts[standing])} ${STANDING_LABELS[standing]}`))
+function releaseItem({ dsh, seenAt, channels, counts }: SeenRelease & ReleaseView, site: Site): Markup {
+  const tally = bestFirst(counts).map((standing) =>
+    pill(standing, `${number(counts[standing])} ${STANDING_LABELS[standing]}`),
+  )
   return html`<li class="stack">
     <div class="row spread">
       <h3><a href="${site.href(releasePath(dsh))}">dsh ${dsh}</a>${tags(channels)}</h3>
@@ -37,13 +34,13 @@ function matchingRepositories(visible: PublicStatuses, q: string, site: Site): M
 }
 
 export function homePage(visible: PublicStatuses, q: string | undefined, site: Site): Markup {
-  const releases = visible.releases().map((release) => releaseItem(release, visible, site))
+  const releases = visible.releases().map((release) => releaseItem(release, site))
   const count = visible.summaries().length
   const content = html`
     <section class="stack">
       <h1>Which plugins work on the new dsh?</h1>
       <p class="soft">Following ${number(count)} public ${count === 1 ? 'repository' : 'repositories'} through every DeepSeek Harness release.</p>
-      ${searchForm(site.href('/'), 'Repository or plugin', q)}
+      ${searchForm(site.href('/'), 'Repository or plugin', { q })}
       ${q && matchingRepositories(visible, q, site)}
     </section>
     <section class="stack">

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { type Outcome, STANDING_LABELS, STANDINGS, type Standing } from '../../src/report/standing.ts'
 import { type Content, html, Markup } from './markup.ts'
-import { MAX_QUERY_LENGTH } from './search.ts'
+import { MAX_QUERY_LENGTH, type Search } from './search.ts'
 import type { Site } from './site.ts'
 import { STYLE } from './style.ts'
 
@@ -20,7 +20,7 @@ for (const button of document.querySelectorAll('button.copy')) {
 const LOGO = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><rect width="24" height="24" rx="6" fill="#3f5ce6"/><path d="m6.5 7.5 4.5 4.5-4.5 4.5m6.5-9 4.5 4.5-4.5 4.5" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`
 
 function allow(source: string): string {
-  return `'sha256-${createHash('sha256').update(source).digest('base64')}'`
+  return `'sha256-${hash('sha256', source, 'base64')}'`
 }
 
 export const PAGE_POLICY = `default-src 'none'; style-src ${allow(STYLE)}; script-src ${allow(SCRIPT)}; img-src 'self' data:; form-action 'self'; base-uri 'none'`
@@ -107,13 +107,8 @@ export function copyable(text: string, what: string): Markup {
   return html`<div class="field"><pre>${text}</pre><button class="copy" title="Copy ${what}" aria-live="polite" hidden>Copy</button></div>`
 }
 
-export function searchForm(
-  action: string,
-  hint: string,
-  q?: string,
-  kept: Record<string, string | undefined> = {},
-): Markup {
-  const hidden = Object.entries(kept).map(
+export function searchForm(action: string, hint: string, { q, standing, cause }: Partial<Search> = {}): Markup {
+  const hidden = Object.entries({ standing, cause }).map(
     ([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}">`,
   )
   return html`<form class="field" role="search" action="${action}">
@@ -122,9 +117,14 @@ export function searchForm(
   </form>`
 }
 
+/** The standings that some plugin has. */
+export function bestFirst(counts: Record<Standing, number>): Standing[] {
+  return STANDINGS.toReversed().filter((standing) => counts[standing] > 0)
+}
+
 /** Each standing's share, best first. */
 export function bar(counts: Record<Standing, number>): Markup {
-  const shown = STANDINGS.toReversed().filter((standing) => counts[standing] > 0)
+  const shown = bestFirst(counts)
   const sum = (standings: Standing[]): number => standings.reduce((total, standing) => total + counts[standing], 0)
   const shares = shown.map(
     (standing, index) =>

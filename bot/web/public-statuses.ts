@@ -1,13 +1,13 @@
 // The public part of the statuses. Every route reads through here, so none can see a private repository.
 
 import { hash } from 'node:crypto'
+import compare from 'semver/functions/compare.js'
 import type { Channels } from '../../src/registry/channels.ts'
-import { sortVersions } from '../../src/registry/versions.ts'
 import type { DigestEntry } from '../../src/report/digest.ts'
 import { type Digest, digestOf } from '../../src/report/digest.ts'
 import { remembered } from '../../src/system/values.ts'
-import type { SeenRelease, StatusCache } from '../store/status-cache.ts'
-import { type DatedSummary, MAX_PAST_HOSTS, withPast } from '../store/status-cache.ts'
+import type { SeenRelease, StatusCache } from '../store/statuses.ts'
+import { type DatedSummary, MAX_PAST_HOSTS, withPast } from '../store/summary.ts'
 
 /** A failure that several plugins share. */
 export interface SharedCause {
@@ -70,19 +70,20 @@ export class PublicStatuses {
 
   /** By name, and with their past outcomes. */
   summaries(): DatedSummary[] {
-    const names = (): string[] => [...this.#cache.publicIds.keys()].sort()
-    this.#summaries ??= names()
+    this.#summaries ??= [...this.#cache.publicIds.keys()]
+      .sort()
       .flatMap((name) => this.find(name)?.summary ?? [])
       .map(withPast)
     return this.#summaries
   }
 
   /** The newest releases and the heads of the channels, highest version first. */
-  releases(): SeenRelease[] {
+  releases(): (SeenRelease & ReleaseView)[] {
     const heads = Object.values(this.channels)
     const shown = this.#cache.releases.filter(({ dsh }, index) => index < MAX_PAST_HOSTS || heads.includes(dsh))
-    const order = sortVersions(shown.map(({ dsh }) => dsh))
-    return shown.toSorted((a, b) => order.indexOf(b.dsh) - order.indexOf(a.dsh))
+    return shown
+      .toSorted((a, b) => compare(b.dsh, a.dsh))
+      .map((seen) => ({ ...(this.release(seen.dsh) as ReleaseView), ...seen }))
   }
 
   /** `name` is a version or a channel. */

@@ -1,6 +1,6 @@
 import type { DigestEntry } from '../../src/report/digest.ts'
-import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
-import { bar, icon, layout, number, outcomeLinks, pill, searchForm, tags } from './layout.ts'
+import { STANDING_LABELS } from '../../src/report/standing.ts'
+import { bar, bestFirst, icon, layout, number, outcomeLinks, pill, searchForm, tags } from './layout.ts'
 import { type Content, html, type Markup } from './markup.ts'
 import type { ReleaseView, SharedCause } from './public-statuses.ts'
 import { queryOf, type Search, searchRelease } from './search.ts'
@@ -11,8 +11,7 @@ const MAX_CAUSES = 10
 type LinkTo = (search: Partial<Search>) => string
 
 function tiles({ counts }: ReleaseView, search: Search, linkTo: LinkTo): Markup {
-  const shown = STANDINGS.toReversed().filter((standing) => counts[standing] > 0)
-  const items = shown.map((standing) => {
+  const items = bestFirst(counts).map((standing) => {
     const isChosen = standing === search.standing
     return html`<li><a class="card tile ${standing}" href="${linkTo(isChosen ? {} : { standing })}" ${isChosen && html`aria-current="true"`}>
       <b>${number(counts[standing])} ${icon(standing)}</b><span class="soft small">${STANDING_LABELS[standing]}</span>
@@ -54,7 +53,7 @@ function results(release: ReleaseView, search: Search, site: Site, linkTo: LinkT
       <h2>Plugins</h2>
       ${(q || standing || cause) && html`<p class="soft small">${number(total)} found · <a href="${linkTo({})}">Show all</a></p>`}
     </div>
-    ${searchForm(linkTo({}), 'Plugin, repository or error', q, { standing, cause })}
+    ${searchForm(linkTo({}), 'Plugin, repository or error', search)}
     ${entries.length > 0 ? table : html`<p class="card padded soft">No plugin matches.</p>`}
     ${pages > 1 && pager}
   </section>`

@@ -14,7 +14,7 @@ import {
 } from '../../src/report/standing.ts'
 import type { CopyStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
 import { baselineSentence, STAGE_MARKS, unmetSentence } from '../../src/report/wording.ts'
-import type { DatedSummary } from '../store/status-cache.ts'
+import type { DatedSummary } from '../store/summary.ts'
 import { copyable, layout, outboundLink, outcomeLinks, pill, tags } from './layout.ts'
 import { type Content, html, type Markup } from './markup.ts'
 import { anchorOf, releasePath, type Site, statusPath } from './site.ts'

@@ -13,12 +13,6 @@ export interface Search {
   page: number
 }
 
-export interface SearchPage {
-  total: number
-  pages: number
-  entries: DigestEntry[]
-}
-
 export function parseSearch(query: URLSearchParams): Search {
   const page = Number(query.get('page'))
   return {
@@ -44,6 +38,8 @@ export function matcher(q = ''): (...texts: (string | undefined)[]) => boolean {
     return words.every((word) => text.includes(word))
   }
 }
+
+type SearchPage = { total: number; pages: number; entries: DigestEntry[] }
 
 export function searchRelease(release: ReleaseView, { q, standing, cause, page }: Search): SearchPage {
   const matches = matcher(q)

@@ -1,36 +1,46 @@
 import { messageOf } from '../system/errors.ts'
+import { remembered } from '../system/values.ts'
+import { type TreeFiles, treeFiles } from './git.ts'
 
 /** The part of Octokit that we use. Probot's client and @actions/github's both fit. */
-export interface GitHubClient {
+interface GitHubClient {
   request(route: string, parameters?: Record<string, unknown>): Promise<{ data: unknown }>
   graphql(query: string, variables?: Record<string, unknown>): Promise<unknown>
 }
 
-/** GitHub, seen from one repository. */
-export interface RepositoryApi {
-  /** `route` is a method and a path below the repository, such as `POST /pulls`. */
-  rest<Data>(route: string, parameters?: Record<string, unknown>): Promise<Data>
-  /** The query is given `$owner` and `$name`. */
-  query<Data>(query: string, variables?: Record<string, unknown>): Promise<Data>
-  mutate(mutation: string, input: Record<string, unknown>): Promise<void>
-  /** Who we write as. */
-  login(): Promise<string>
-}
+/** GitHub, seen from one repository. It remembers the trees that it reads, so make one for each job. */
+export class RepositoryApi {
+  readonly #github: GitHubClient
+  readonly #names: string[]
+  readonly #trees = new Map<string | undefined, TreeFiles>()
 
-export function repositoryApi(github: GitHubClient, repository: string): RepositoryApi {
-  const [owner, name] = repository.split('/')
-  return {
-    async rest<Data>(route: string, parameters = {}) {
-      const whole = route.replace(' ', ' /repos/{owner}/{repo}')
-      return (await github.request(whole, { owner, repo: name, ...parameters })).data as Data
-    },
-    query: async <Data>(query: string, variables = {}) =>
-      (await github.graphql(query, { owner, name, ...variables })) as Data,
-    login: async () => ((await github.graphql('{ viewer { login } }')) as { viewer: { login: string } }).viewer.login,
-    async mutate(mutation, input) {
-      const type = `${mutation.charAt(0).toUpperCase()}${mutation.slice(1)}Input`
-      await github.graphql(`mutation ($input: ${type}!) { ${mutation}(input: $input) { clientMutationId } }`, { input })
-    },
+  /** `repository` is `owner/name`. */
+  constructor(github: GitHubClient, repository: string) {
+    this.#github = github
+    this.#names = repository.split('/')
+  }
+
+  /** `route` is a method and a path below the repository, such as `POST /pulls`. */
+  async rest<Data>(route: string, parameters: object = {}): Promise<Data> {
+    const [owner, repo] = this.#names
+    const whole = route.replace(' ', ' /repos/{owner}/{repo}')
+    return (await this.#github.request(whole, { owner, repo, ...parameters })).data as Data
+  }
+
+  /** The query is given `$owner` and `$name`. */
+  query<Data>(query: string, variables: object = {}): Promise<Data> {
+    const [owner, name] = this.#names
+    return this.#github.graphql(query, { owner, name, ...variables }) as Promise<Data>
+  }
+
+  async mutate(name: string, input: object): Promise<void> {
+    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`
+    await this.#github.graphql(`mutation ($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`, { input })
+  }
+
+  /** With no `tree`, the files are those of an empty one. */
+  files(tree?: string): TreeFiles {
+    return remembered(this.#trees, tree, () => treeFiles(this, tree))
   }
 }
 

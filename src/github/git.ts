@@ -1,5 +1,5 @@
 // Git objects on GitHub. A tree is read as the core reads a checkout, and written in one request.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { type Files, isWithin } from '../plugin/files.ts'
 import { InputError } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
@@ -24,29 +24,30 @@ export interface CommitIds {
 }
 
 export interface TreeFiles extends Files {
-  /** Whether the file holds this text. It needs no read. */
-  holds(path: string, text: string): boolean
+  /** Whether the file holds this text. It needs no read of the file. */
+  holds(path: string, text: string): Promise<boolean>
   /** Stores a tree with these files changed, and returns its id. */
   write(changes: Map<string, string>): Promise<string>
 }
 
 function blobId(text: string): string {
-  return createHash('sha1')
-    .update(`blob ${Buffer.byteLength(text)}\0${text}`)
-    .digest('hex')
+  return hash('sha1', `blob ${Buffer.byteLength(text)}\0${text}`)
 }
 
-/** With no `tree`, the files are those of an empty one. */
-export async function treeFiles(api: RepositoryApi, tree: string | undefined): Promise<TreeFiles> {
-  const listing = tree
-    ? await api.rest<{ tree: Entry[]; truncated: boolean }>('GET /git/trees/{tree_sha}', {
-        tree_sha: tree,
-        recursive: '1',
-      })
-    : { tree: [], truncated: false }
-  if (listing.truncated) throw new InputError('The repository has more files than GitHub lists (100,000).')
+async function listTree(api: RepositoryApi, tree_sha: string): Promise<Map<string, Entry>> {
+  type Listing = { tree: Entry[]; truncated: boolean }
+  const { tree, truncated } = await api.rest<Listing>('GET /git/trees/{tree_sha}', { tree_sha, recursive: '1' })
+  if (truncated) throw new InputError('The repository has more files than GitHub lists (100,000).')
   // Symbolic links and submodules have other modes.
-  const entries = new Map(listing.tree.filter(({ mode }) => mode.startsWith('100')).map((entry) => [entry.path, entry]))
+  return new Map(tree.filter(({ mode }) => mode.startsWith('100')).map((entry) => [entry.path, entry]))
+}
+
+export function treeFiles(api: RepositoryApi, tree: string | undefined): TreeFiles {
+  let listed: Promise<Map<string, Entry>> | undefined
+  function entries(): Promise<Map<string, Entry>> {
+    listed ??= tree ? listTree(api, tree) : Promise.resolve(new Map())
+    return listed
+  }
   const queried = batchedBlobs(api)
   const texts = new Map<string, Promise<string>>()
 
@@ -59,25 +60,20 @@ export async function treeFiles(api: RepositoryApi, tree: string | undefined): P
     return Buffer.from(content, 'base64').toString()
   }
 
-  const holds = (path: string, text: string): boolean => entries.get(path)?.sha === blobId(text)
   return {
-    holds,
-    list: async (folder) => [...entries.keys()].filter((path) => isWithin(folder, path)),
+    holds: async (path, text) => (await entries()).get(path)?.sha === blobId(text),
+    list: async (folder) => [...(await entries()).keys()].filter((path) => isWithin(folder, path)),
     async read(path) {
-      const entry = entries.get(path)
+      const entry = (await entries()).get(path)
       return entry && remembered(texts, path, () => textOf(entry))
     },
     async write(changes) {
-      for (const path of changes.keys()) {
-        const before = await texts.get(path)
-        if (before !== undefined && !holds(path, before)) throw new InputError(`${path}: not UTF-8, so not editable.`)
+      const blobs = []
+      for (const [path, content] of changes) {
+        const [entry, before] = [(await entries()).get(path), await texts.get(path)]
+        if (before && blobId(before) !== entry?.sha) throw new InputError(`${path}: not UTF-8, so not editable.`)
+        blobs.push({ path, content, type: 'blob', mode: entry?.mode ?? PLAIN_FILE })
       }
-      const blobs = [...changes].map(([path, content]) => ({
-        path,
-        content,
-        type: 'blob',
-        mode: entries.get(path)?.mode ?? PLAIN_FILE,
-      }))
       return (await api.rest<{ sha: string }>('POST /git/trees', { base_tree: tree, tree: blobs })).sha
     },
   }

@@ -25,6 +25,12 @@ export interface Issue extends IssueLink {
   body: string
 }
 
+export interface IssueContent {
+  title?: string
+  body: string
+  state: 'open' | 'closed'
+}
+
 export interface RetryComment {
   comment: number
   user: string
@@ -33,7 +39,7 @@ export interface RetryComment {
 /** Anyone can paste a marker into an issue, so only our own issues are searched. */
 export async function findIssue(api: RepositoryApi): Promise<Issue | undefined> {
   type Page = { repository: { issues: { nodes: Issue[]; pageInfo: { hasNextPage: boolean; endCursor: string } } } }
-  const author = await api.login()
+  const author = (await api.query<{ viewer: { login: string } }>('{ viewer { login } }')).viewer.login
   let after: string | undefined
   for (let page = 0; page < MAX_PAGES; page++) {
     const { nodes, pageInfo } = (await api.query<Page>(QUERY, { author, after })).repository.issues
@@ -44,15 +50,14 @@ export async function findIssue(api: RepositoryApi): Promise<Issue | undefined> 
   return undefined
 }
 
-/** Undefined where issues are turned off. */
-export function createIssue(api: RepositoryApi, title: string, body: string): Promise<IssueLink | undefined> {
-  return api
-    .rest<{ number: number; html_url: string }>('POST /issues', { title, body })
-    .then(({ number, html_url }) => ({ number, url: html_url }), ignoring(410))
-}
-
-export async function updateIssue(api: RepositoryApi, number: number, change: object): Promise<void> {
-  await api.rest('PATCH /issues/{issue_number}', { issue_number: number, ...change })
+/** Creates the issue when it has no `number`. Undefined where issues are turned off. */
+export function saveIssue(api: RepositoryApi, content: IssueContent, number?: number): Promise<IssueLink | undefined> {
+  const { title, body } = content
+  type Saved = { number: number; html_url: string }
+  const saved = number
+    ? api.rest<Saved>('PATCH /issues/{issue_number}', { issue_number: number, ...content })
+    : api.rest<Saved>('POST /issues', { title, body })
+  return saved.then((issue) => ({ number: issue.number, url: issue.html_url }), ignoring(410))
 }
 
 /** The command must be a line of its own, so that quoting or describing it does nothing. */

@@ -1,5 +1,5 @@
 // How we recognise our own pull requests, issues and commits, with no stored state.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import * as v from 'valibot'
 
 const OPENING = '<!-- dsh-lockstep '
@@ -8,7 +8,7 @@ const TRAILER = 'Lockstep: '
 
 /** A short name for a value, to tell later whether it has changed. */
 export function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24)
+  return hash('sha256', JSON.stringify(value)).slice(0, 24)
 }
 
 /** Undefined when the text is not JSON of that shape. */

@@ -5,19 +5,13 @@ import type { RemoteRepository } from './repository.ts'
 
 const NO_COMMIT = '0'.repeat(40)
 
-export interface PullContent {
-  title: string
-  body: string
-  draft: boolean
-}
-
 /** Undefined where Actions may not open pull requests. */
 export async function createPull(
   api: RepositoryApi,
-  pull: PullContent & { head: string; base: string },
+  pull: { title: string; body: string; draft: boolean; head: string; base: string },
 ): Promise<{ number: number; url: string; draft: boolean } | undefined> {
   try {
-    const created = await api.rest<{ number: number; html_url: string; draft: boolean }>('POST /pulls', { ...pull })
+    const created = await api.rest<{ number: number; html_url: string; draft: boolean }>('POST /pulls', pull)
     return { number: created.number, url: created.html_url, draft: created.draft }
   } catch (error) {
     const isDraftRefused = pull.draft && isRefusal(error, 422) && /draft/i.test(messageOf(error))

@@ -1,5 +1,5 @@
 // Who is told. Addresses are secrets, so no message here ever quotes one.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Summary } from '../report/standing.ts'
 import { InputError } from '../system/errors.ts'
 import { SERVICES, type WebhookAddress } from './services.ts'
@@ -41,7 +41,7 @@ function parseRecipient([address = '', ...words]: string[], where: string): Reci
   if (repositories?.some((pattern) => !REPOSITORY_PATTERN.test(pattern))) {
     throw refusal('repositories= takes owner/name or owner/*, with commas and no spaces between them')
   }
-  const id = createHash('sha256').update(url.href).digest('hex').slice(0, 16)
+  const id = hash('sha256', url.href).slice(0, 16)
   return { id, url: url.href, secret, service, repositories }
 }
 

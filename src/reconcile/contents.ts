@@ -17,14 +17,9 @@ export function asInputError(error: unknown): InputError {
 }
 
 /** With an `error`, the plugins and settings are those from `before`. */
-export async function readContents(
-  files: Promise<Files>,
-  before?: Contents,
-): Promise<{ contents: Contents; error?: string }> {
-  const [found, loaded] = await Promise.all([
-    files.then(findWorkflow).catch(asInputError),
-    files.then(loadRepository).catch(asInputError),
-  ])
+export async function readContents(files: Files, before?: Contents): Promise<{ contents: Contents; error?: string }> {
+  const reads = [findWorkflow(files).catch(asInputError), loadRepository(files).catch(asInputError)] as const
+  const [found, loaded] = await Promise.all(reads)
   const workflow = found instanceof InputError ? before?.workflow : found
   if (loaded instanceof InputError) {
     const { plugins = [], channels = [...DEFAULT_SETTINGS.channels], hosts = [] } = before ?? {}

@@ -1,4 +1,5 @@
 // The one value that every decision about a repository is made from.
+import type { BumpPlan } from '../bump/model.ts'
 import type { RemoteRepository, RepositoryInfo } from '../github/repository.ts'
 import type { Pair } from '../github/request.ts'
 import type { Workflow } from '../github/workflows.ts'
@@ -27,6 +28,8 @@ export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
   readonly pinnedHosts: string[]
   /** Someone with write access has asked to test everything again, perhaps in these comments. */
   readonly retry?: { comments: number[] }
+  /** The plan of the last of `bumps`, when it was made in this pass. */
+  readonly plan?: BumpPlan
   /** The bump needs a package that is not published yet, or a registry that does not answer. */
   readonly isBumpWaiting?: boolean
   /** `now`: what we wrote calls for another pass. `soon`: something that we wait for sends no webhook. */
@@ -34,8 +37,8 @@ export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
 }
 
 export function stateOf(facts: Facts): RepositoryState {
-  const { now, remote, skipReason, testedBy, uses, heads, pinnedHosts, retry, isBumpWaiting, nextPass, ...state } =
-    facts
+  const { now, remote, skipReason, testedBy, uses, heads, pinnedHosts, retry, plan, ...rest } = facts
+  const { isBumpWaiting, nextPass, ...state } = rest
   return { ...state, checks: facts.checks.records }
 }
 

@@ -1,4 +1,5 @@
 // Decisions about the one issue of a repository: what the author must hear of, in which words, and what to write.
+import type { IssueContent } from '../github/issues.ts'
 import { type Issue, issueMarkerSchema } from '../github/issues.ts'
 import { hashOf, markerIn, withSection } from '../github/markers.ts'
 import type { Pair } from '../github/request.ts'
@@ -22,6 +23,9 @@ const MAX_LIST_CHARACTERS = 6000
 const MAX_KEYS = 500
 const COPY_NAMES: Record<Copy, string> = { default: 'the default branch', pull: 'the bump', npm: "npm's copy" }
 
+/** In the order of the issue's sections. */
+const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, untested]
+
 interface Problem {
   /** What it is about. An issue that a person closed is reopened only for a key that it did not have. */
   keys: string[]
@@ -34,12 +38,6 @@ export interface WantedIssue extends Omit<Problem, 'title'> {
   title?: string
 }
 
-export type IssueChange =
-  | { action: 'create'; title: string; body: string }
-  | { action: 'update' | 'close'; number: number; title?: string; body: string }
-  /** `leave`: a person closed it, or there is nothing to report. `keep`: it says all this already. */
-  | { action: 'leave' | 'keep' }
-
 type Failure = Pair & { copy: Copy; run: CheckRun }
 
 /** Undefined when the issue should be left as it is. */
@@ -48,9 +46,7 @@ export function wantedIssue(facts: Facts): WantedIssue | undefined {
   if (!info.hasIssues || info.archived) return undefined
   const nothing = { keys: [], text: 'Nothing is left to report.' }
   if (skipReason) return issue?.open && nothing
-  const problems = [broken, disabled, badFile, missingWorkflow, refusedPull, untested].flatMap(
-    (find) => find(facts) ?? [],
-  )
+  const problems = FINDERS.flatMap((find) => find(facts) ?? [])
   if (problems.length === 0) {
     // With a result still to come we cannot tell that anything is fixed. A repository with no plugin has no issue.
     const isTooEarly = testedBy && wantedChecks(facts).some((check) => !checks.runOf(check))
@@ -64,14 +60,15 @@ export function wantedIssue(facts: Facts): WantedIssue | undefined {
   }
 }
 
-export function issueChange({ keys, title, text }: WantedIssue, found: Issue | undefined): IssueChange {
+/** Whether the issue ends up open, and what has to be written for that. */
+export function issueChange(wanted: WantedIssue, found?: Issue): { isOpen: boolean; write?: IssueContent } {
+  const { keys, title, text } = wanted
   const before = found?.body.replaceAll('\r\n', '\n') ?? ''
-  const body = withSection(before, { format: 1, problems: keys }, text)
-  if (!found) return title ? { action: 'create', title, body } : { action: 'leave' }
-  if (!title) return body === before ? { action: 'leave' } : { action: 'close', number: found.number, body }
   const known = markerIn(issueMarkerSchema, before)?.problems ?? []
-  if (found.state === 'CLOSED' && keys.every((key) => known.includes(key))) return { action: 'leave' }
-  return body === before ? { action: 'keep' } : { action: 'update', number: found.number, title, body }
+  const isDismissed = found?.state === 'CLOSED' && keys.every((key) => known.includes(key))
+  if (title ? isDismissed : !found) return { isOpen: false }
+  const body = withSection(before, { format: 1, problems: keys }, text)
+  return { isOpen: !!title, write: body === before ? undefined : { title, body, state: title ? 'open' : 'closed' } }
 }
 
 /** `kind` is hashed into the issue's marker, so it must not change. */

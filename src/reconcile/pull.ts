@@ -10,7 +10,7 @@ import type { BumpHosts, BumpPull, BumpSummary } from './state.ts'
 
 export type BranchPlan =
   /** `leave`: the branch is a person's, or we cannot tell yet what it should hold. */
-  | { action: 'leave' | 'delete' | 'none' }
+  | { action: 'leave' | 'delete' | 'none'; bump?: undefined }
   /** `keep`: it holds this bump already. */
   | { action: 'keep' | 'commit'; bump: BumpSummary }
 

@@ -1,10 +1,6 @@
-// The first half of a pass: read GitHub and the registry into one value. Nothing here writes.
-import { isDeepStrictEqual } from 'node:util'
-import type { BumpPlan } from '../bump/model.ts'
 import type { RepositoryApi } from '../github/client.ts'
-import type { TreeFiles } from '../github/git.ts'
 import { hasWriteAccess, type RetryComment } from '../github/issues.ts'
-import { hashOf, markerIn } from '../github/markers.ts'
+import { markerIn } from '../github/markers.ts'
 import { fetchRepository, type RepositoryInfo } from '../github/repository.ts'
 import { hostsFor, type Pair, requestSchema } from '../github/request.ts'
 import { findRuns, readResults } from '../github/runs.ts'
@@ -12,14 +8,15 @@ import type { Channels } from '../registry/channels.ts'
 import type { Registry } from '../registry/registry.ts'
 import { hostPackument } from '../registry/release.ts'
 import { exactVersion, sortVersions } from '../registry/versions.ts'
-import { InputError } from '../system/errors.ts'
+import type { Digest } from '../report/digest.ts'
+import { readBumps } from './bump.ts'
 import { CheckHistory } from './checks.ts'
-import { asInputError, readContents, withNpmCopy } from './contents.ts'
+import { readContents, withNpmCopy } from './contents.ts'
 import { type Facts, stateOf } from './facts.ts'
 import { bumpOptions, editedPairs } from './pull.ts'
-import { describeBump } from './pull-text.ts'
+import type { PlannedRun } from './runs.ts'
 import { followDefaultBranch, type ReportedRun, RUN_POLL, recordRuns, resetForRetry, withPullRun } from './runs.ts'
-import type { BumpHosts, BumpPull, BumpSummary, RepositoryState } from './state.ts'
+import type { BumpPull, RepositoryState } from './state.ts'
 import { withNewReleases } from './status.ts'
 
 const MAX_SEEN = 100
@@ -37,38 +34,44 @@ export interface RepositoryEvents {
   reported?: ReportedRun[]
 }
 
-/** Where a pass reads from. The two functions remember what they return. */
-export interface Sources {
+export interface ReconcileInput {
   api: RepositoryApi
   registry: Registry
-  files(tree: string): Promise<TreeFiles>
-  planBump(tree: string, hosts: BumpHosts): Promise<BumpPlan>
   channels: Channels
-  isServerless: boolean
-  uses?: string
+  state: RepositoryState
+  events: RepositoryEvents
   now: number
+  /** The Action's address, for a repository that has yet to add the workflow. */
+  uses?: string
+  /** The serverless workflow runs its own checks and sends its own digests. The bot dispatches both. */
+  serverless?: {
+    /** False when no run can be started now, so that none is waited for. */
+    startRun(run: PlannedRun): boolean
+    /** `send` is false when the digest should be sent again later. */
+    recipients: { id: string; send(digest: Digest): Promise<boolean> }[]
+  }
+  /** Is asked before each write, which it may log. False on a dry run. */
+  mayWrite(description: string): boolean
 }
 
 /** Undefined for a repository with no commit. */
-export async function readFacts(
-  sources: Sources,
-  state: RepositoryState,
-  events: RepositoryEvents,
-): Promise<Facts | undefined> {
+export async function readFacts(input: ReconcileInput): Promise<Facts | undefined> {
+  const { state, events } = input
   const hasEvents = events.changed || events.retry || events.runs?.length || events.retries?.length
-  const stored = state.info && !hasEvents ? await readDefaultBranch(sources, state, state.info) : undefined
+  const stored = state.info && !hasEvents ? await readDefaultBranch(input, state, state.info) : undefined
   if (stored && isEnough(stored)) return { ...stored, bumps: stored.lastRead?.error ? stored.bumps : [] }
 
-  const remote = await fetchRepository(sources.api, state.pull?.branch)
+  const remote = await fetchRepository(input.api, state.pull?.branch)
   if (!remote) return undefined
-  const known = { ...(await readDefaultBranch(sources, stored ? stateOf(stored) : state, remote.info)), remote }
+  const known = { ...(await readDefaultBranch(input, stored ? stateOf(stored) : state, remote.info)), remote }
   if (known.skipReason) return known
   const closed = Object.entries({ ...state.declined, ...remote.declined })
   const declined = Object.fromEntries(closed.filter(([number]) => Number(number) !== remote.branch.pull?.number))
-  const withPull = { ...known, declined, pull: await readPull(sources, known) }
-  const withRuns = await readRuns(sources, withPull, events, state.pull)
-  const withRetry = await readRetry(sources, { ...withRuns, checks: followDefaultBranch(withRuns) }, events)
-  return readBumps(sources, withRetry)
+  const withPull = { ...known, declined, pull: await readPull(input, known) }
+  const withRuns = await readRuns(input, withPull)
+  const facts = await readRetry(input, { ...withRuns, checks: followDefaultBranch(withRuns) })
+  if (facts.pull?.edited) return { ...facts, bumps: [], pull: { ...facts.pull, pairs: editedPairs(facts, facts.pull) } }
+  return facts.lastRead?.error ? facts : readBumps(input, facts)
 }
 
 /** The stored state is enough to dispatch a run, but not to touch a pull request. */
@@ -78,14 +81,13 @@ function isEnough(facts: Facts): boolean {
   return skipReason !== undefined || !(pull || hasOverdueRun || bumpOptions(facts).length > 0)
 }
 
-async function readDefaultBranch(sources: Sources, state: RepositoryState, info: RepositoryInfo): Promise<Facts> {
-  const { registry, channels, isServerless, uses, now } = sources
+async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, info: RepositoryInfo): Promise<Facts> {
+  const { api, registry, channels, serverless, uses, now } = input
   const isCurrent = state.lastRead?.tree === info.tree
-  const { contents, error } =
-    isCurrent && state.contents
-      ? { contents: state.contents, error: state.lastRead?.error }
-      : await readContents(sources.files(info.tree), state.contents)
+  const cached = isCurrent && state.contents && { contents: state.contents, error: state.lastRead?.error }
+  const { contents, error } = cached || (await readContents(api.files(info.tree), state.contents))
   const published = contents.hosts.length > 0 ? (await hostPackument(registry)).versions : {}
+  const heads = Object.entries(channels).flatMap(([tag, host]) => (contents.channels.includes(tag) ? host : []))
   const facts: Facts = {
     ...state,
     info,
@@ -95,26 +97,18 @@ async function readDefaultBranch(sources: Sources, state: RepositoryState, info:
     checks: new CheckHistory(state.checks),
     now,
     uses,
-    testedBy: isServerless ? 'serverless' : contents.workflow?.kind,
-    heads: sortVersions(
-      Object.entries(channels).flatMap(([tag, host]) => (contents.channels.includes(tag) ? host : [])),
-    ),
+    testedBy: serverless ? 'serverless' : contents.workflow?.kind,
+    heads: sortVersions(heads),
     pinnedHosts: contents.hosts.filter((host) => Object.hasOwn(published, host)),
   }
-  if (info.archived || (facts.testedBy === 'serverless' && !isServerless)) {
-    return {
-      ...facts,
-      skipReason: info.archived ? 'archived' : 'serverless',
-      pull: undefined,
-      checks: new CheckHistory([]),
-    }
-  }
+  const skipReason = info.archived ? 'archived' : !serverless && facts.testedBy === 'serverless' && 'serverless'
+  if (skipReason) return { ...facts, skipReason, pull: undefined, checks: new CheckHistory([]) }
   const plugins = await Promise.all(contents.plugins.map((plugin) => withNpmCopy(plugin, info.name, registry)))
   return { ...facts, contents: { ...contents, plugins }, releases: withNewReleases(facts) }
 }
 
 /** Our pull request as GitHub has it now, whether or not we remember it. */
-async function readPull(sources: Sources, facts: Facts): Promise<BumpPull | undefined> {
+async function readPull(input: ReconcileInput, facts: Facts): Promise<BumpPull | undefined> {
   const { name, head, pull: open } = facts.remote?.branch ?? {}
   if (!name || !head) return undefined
   const known = facts.pull?.branch === name && facts.pull.number === open?.number ? facts.pull : undefined
@@ -123,19 +117,11 @@ async function readPull(sources: Sources, facts: Facts): Promise<BumpPull | unde
   // The marker is written before each push of ours, so it knows a commit that a crash made us forget.
   const pairs = known && (known.commit === head.commit || !head.stamp) ? known.pairs : markedPairs(facts, open.body)
   const { summary = '', draftSetFor } = known ?? {}
-  const pull = {
-    ...head,
-    branch: name,
-    number: open.number,
-    url: open.url,
-    draft: open.isDraft,
-    pairs,
-    summary,
-    draftSetFor,
-  }
+  const { number, url, isDraft: draft } = open
+  const pull = { ...head, branch: name, number, url, draft, pairs, summary, draftSetFor }
   if (head.stamp) return pull
   if (known?.edited && known.tree === head.tree) return { ...pull, edited: known.edited }
-  const { contents, error } = await readContents(sources.files(head.tree))
+  const { contents, error } = await readContents(input.api.files(head.tree))
   const declarations = Object.fromEntries(contents.plugins.map((plugin) => [plugin.path, plugin.declarations]))
   return { ...pull, edited: error ? (known?.edited ?? {}) : declarations }
 }
@@ -146,12 +132,8 @@ function markedPairs({ contents }: Facts, body: string): Pair[] {
   return pairs.filter(({ host }) => exactVersion(host) === host)
 }
 
-async function readRuns(
-  { api }: Sources,
-  before: Facts,
-  events: RepositoryEvents,
-  formerPull?: BumpPull,
-): Promise<Facts> {
+async function readRuns({ api, events, state }: ReconcileInput, before: Facts): Promise<Facts> {
+  const formerPull = state.pull
   // A head that we do not remember was pushed by a person, or by us before a crash. Either way it has a run.
   const facts = before.pull?.commit === formerPull?.commit ? before : withPullRun(before)
   const { testedBy, contents, checks, info, pull } = facts
@@ -170,7 +152,7 @@ async function readRuns(
   return { ...facts, checks: recordRuns(facts, runs, formerPull), seenRuns: seenRuns.slice(-MAX_SEEN) }
 }
 
-async function readRetry({ api }: Sources, facts: Facts, { retry, retries = [] }: RepositoryEvents): Promise<Facts> {
+async function readRetry({ api, events: { retry, retries = [] } }: ReconcileInput, facts: Facts): Promise<Facts> {
   const comments: number[] = []
   for (const { comment, user } of retries) {
     const isNew = !facts.seenComments.includes(comment) && !comments.includes(comment)
@@ -179,40 +161,4 @@ async function readRetry({ api }: Sources, facts: Facts, { retry, retries = [] }
   if (!retry && comments.length === 0) return facts
   const seenComments = [...facts.seenComments, ...comments].slice(-MAX_SEEN)
   return { ...facts, retry: { comments }, seenComments, checks: resetForRetry(facts) }
-}
-
-/** Plans each option in turn, until one covers something. */
-async function readBumps(sources: Sources, facts: Facts): Promise<Facts> {
-  const { pull, lastRead, info } = facts
-  if (pull?.edited) return { ...facts, bumps: [], pull: { ...pull, pairs: editedPairs(facts, pull) } }
-  if (lastRead?.error) return facts
-  const bumps: BumpSummary[] = []
-  for (const hosts of bumpOptions(facts)) {
-    let bump = facts.bumps.find((earlier) => isDeepStrictEqual(earlier.hosts, hosts))
-    if (!bump) {
-      const plan = await sources.planBump(info.tree, hosts).catch(asInputError)
-      if (plan instanceof InputError) bump = { hosts, pairs: [], unfixed: [], error: plan.message }
-      else if (plan.waitingFor.length > 0 || plan.registryError) return { ...facts, bumps, isBumpWaiting: true }
-      else bump = summarizeBump(hosts, plan)
-    }
-    bumps.push(bump)
-    if (bump.pairs.length > 0 || bump.error) break
-  }
-  return { ...facts, bumps }
-}
-
-export function fingerprintOf({ changes }: BumpPlan): string {
-  return hashOf(changes.map(({ path, after }) => [path, after]).sort())
-}
-
-function summarizeBump(hosts: BumpHosts, plan: BumpPlan): BumpSummary {
-  const pairs = (wanted: string): Pair[] =>
-    plan.results.filter(({ outcome }) => outcome === wanted).map(({ path, dsh }) => ({ path, host: dsh }))
-  return {
-    hosts,
-    pairs: pairs('bumped'),
-    unfixed: pairs('cannot-fix'),
-    fingerprint: fingerprintOf(plan),
-    ...describeBump(plan),
-  }
 }

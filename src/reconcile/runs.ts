@@ -27,6 +27,7 @@ import {
   wantedChecks,
 } from './facts.ts'
 import type { BumpPull, PluginInfo } from './state.ts'
+import { DIGEST_DEADLINE } from './status.ts'
 
 /** A run that has sent no webhook by now is looked for. */
 export const RUN_POLL = 10 * MINUTE
@@ -199,13 +200,14 @@ function awaitsPublishing({ contents, heads, checks }: Facts): boolean {
 }
 
 /** When to reconcile again, even if no webhook comes. */
-export function nextWake(facts: Facts, digestDeadlines: number[]): Date | undefined {
+export function nextWake(facts: Facts): Date | undefined {
   const { checks, pull, nextPass, now } = facts
+  const notifies = facts.contents.workflow?.notifies
   const times = [
     ...checks.records.map(({ pending }) => pending && (now - pending.at < RUN_POLL ? pending.at : now) + RUN_POLL),
     ...checks.records.map(({ inconclusive }) => inconclusive && inconclusive.since + GRACE_PERIOD),
     ...wantedChecks(facts).map((check) => checks.dueAt(check)),
-    ...digestDeadlines,
+    ...facts.releases.map(({ since, sentTo }) => notifies && sentTo.length === 0 && since + DIGEST_DEADLINE),
     nextPass && now + SHORT_POLL,
     pull && now + PULL_POLL,
     awaitsPublishing(facts) && now + PUBLISH_POLL,

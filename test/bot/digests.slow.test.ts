@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pino } from 'pino'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
+import type { BotContext } from '../../bot/jobs/context.ts'
 import { queueDueDigests, sendDigest } from '../../bot/jobs/digests.ts'
 import { readConfig } from '../../bot/process/config.ts'
 import { startLoop } from '../../bot/process/loop.ts'
-import { openStatuses } from '../../bot/store/statuses.ts'
+import { Statuses } from '../../bot/store/statuses.ts'
 import { parseRecipients } from '../../src/notify/recipients.ts'
 import { startChat } from '../stand-ins/chat.ts'
 import { AWAITED, PASSING, plugin, status } from '../support/statuses.ts'
@@ -24,14 +25,14 @@ describe.each(STORES)('on %s', (kind) => {
 
   async function start(notify: string, deadlineMinutes = 60) {
     const { database } = store
-    const statuses = await openStatuses(database)
+    const statuses = new Statuses(database)
     const logs: string[] = []
     const log = pino({}, { write: (line) => void logs.push(line) })
     const recipients = parseRecipients(notify, 'NOTIFY')
     const config = { ...readConfig({}), NOTIFY_DEADLINE_MINUTES: deadlineMinutes }
-    const context = { config, database, statuses, log, wake: () => worker.wake() }
-    const worker = startTestWorker(database, sendDigest(context, recipients), { log })
-    const loop = startLoop(50, () => queueDueDigests(context, recipients), expect.unreachable as () => void)
+    const context = { config, database, statuses, recipients, log, wake: () => worker.wake() } as BotContext
+    const worker = startTestWorker(database, (job) => sendDigest(context, job), { log })
+    const loop = startLoop(50, () => queueDueDigests(context), expect.unreachable as () => void)
     const stop = async () => void (await Promise.all([loop.stop(), worker.stop()]))
     onTestFinished(stop)
     return { statuses, logs, stop }
@@ -41,7 +42,7 @@ describe.each(STORES)('on %s', (kind) => {
   async function releaseDay() {
     const chat = await startChat()
     onTestFinished(chat.close)
-    const statuses = await openStatuses(store.database)
+    const statuses = new Statuses(store.database)
     await store.database.query('DELETE FROM seen_releases; UPDATE status_head SET channels = NULL')
     const dsh = `1.0.0-rc.${++releases}`
     const report = (id: number, name: string, onHost = PASSING) =>

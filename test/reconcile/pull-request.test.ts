@@ -44,7 +44,7 @@ describe('a release that the plugin does not cover', () => {
     const s = await scene()
     const lines: string[] = []
     s.reveal(NEW)
-    await s.sync({}, { dryRun: true, log: (line) => lines.push(line) })
+    await s.sync({}, { mayWrite: (line) => !lines.push(line) })
     expect(s.writes).toEqual([])
     expect(lines[0]).toContain(`bump for dsh ${NEW}`)
   })

@@ -2,9 +2,10 @@
 
 import { getOctokit } from '@actions/github'
 import { afterAll, onTestFinished } from 'vitest'
+import { RepositoryApi } from '../../src/github/client.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
-import type { RepositoryEvents } from '../../src/reconcile/read.ts'
-import { type ReconcileInput, type ReconcileOutput, reconcile } from '../../src/reconcile/reconcile.ts'
+import type { ReconcileInput, RepositoryEvents } from '../../src/reconcile/read.ts'
+import { type ReconcileOutput, reconcile } from '../../src/reconcile/reconcile.ts'
 import { openState } from '../../src/reconcile/state.ts'
 import { openRegistry } from '../../src/registry/registry.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
@@ -69,8 +70,9 @@ export async function scene(files: Record<string, unknown> = {}, settings: objec
     async sync(events: RepositoryEvents = {}, options: Partial<ReconcileInput> = {}) {
       github.requests.length = 0
       const state = openState(self.last && JSON.parse(JSON.stringify(self.last.state)))
-      const given = { github: client, repository: repo.fullName, registry: openRegistry(registry.config) }
-      self.last = await reconcile({ ...given, channels, state, events, uses: USES, now: self.now(), ...options })
+      const given = { api: new RepositoryApi(client, repo.fullName), registry: openRegistry(registry.config), channels }
+      const now = self.now().getTime()
+      self.last = await reconcile({ ...given, state, events, uses: USES, now, mayWrite: () => true, ...options })
       return self.last
     },
     changed: () => self.sync({ changed: true }),

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http'
 import type { Database } from '../../bot/store/database.ts'
-import { openStatuses } from '../../bot/store/statuses.ts'
+import { Statuses } from '../../bot/store/statuses.ts'
 import { publicRoutes } from '../../bot/web/routes.ts'
 import { listenOnLoopback } from '../../src/system/loopback.ts'
 
@@ -8,9 +8,9 @@ export type Site = Awaited<ReturnType<typeof startSite>>
 
 /** The bot's public routes alone, on loopback. */
 export async function startSite(database: Database, publicUrl?: string) {
-  const statuses = await openStatuses(database)
+  const statuses = new Statuses(database)
   const errors: unknown[] = []
-  const handle = publicRoutes(statuses, { publicUrl, onError: (error) => errors.push(error) })
+  const handle = publicRoutes(statuses, publicUrl, (error) => errors.push(error))
   const server = createServer(async (request, response) => {
     if (!(await handle(request, response))) response.writeHead(418).end()
   })

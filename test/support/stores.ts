@@ -2,8 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pino } from 'pino'
-import { createMetrics } from '../../bot/process/metrics.ts'
-import { type JobHandler, startWorker } from '../../bot/queue/worker.ts'
+import { type Job, type JobOutcome, startWorker } from '../../bot/queue/worker.ts'
 import { migrate, openDatabase, type Sql } from '../../bot/store/database.ts'
 import { SCHEMAS } from '../../bot/store/schema.ts'
 import { startPostgres } from './postgres.ts'
@@ -34,7 +33,7 @@ export async function openStore(kind: (typeof STORES)[number], dump?: string) {
 }
 
 /** The bot's worker, with one handler for every kind of task. */
-export function startTestWorker(sql: Sql, handle: JobHandler, options = {}) {
+export function startTestWorker(sql: Sql, handle: (job: Job) => Promise<JobOutcome>, options = {}) {
   const [stopping, log] = [new AbortController().signal, pino({ enabled: false })]
-  return startWorker({ sql, handle, stopping, log, isCongested: () => false, metrics: createMetrics(), ...options })
+  return startWorker({ sql, handle, stopping, log, isCongested: () => false, ...options })
 }

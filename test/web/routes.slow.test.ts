@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { openDatabase } from '../../bot/store/database.ts'
-import { openStatuses } from '../../bot/store/statuses.ts'
+import { Statuses } from '../../bot/store/statuses.ts'
 import { type Site, startSite } from '../support/site.ts'
 import {
   brokenBy,
@@ -49,7 +49,7 @@ describe.each(STORES)('on %s', (kind) => {
     statuses = site.statuses
     if (kind === 'postgres') {
       const database = await openDatabase(store.location)
-      statuses = await openStatuses(database)
+      statuses = new Statuses(database)
       closeWriter = () => database.close()
     }
     await statuses.setChannels({ latest: OLD, alpha: NEW })

@@ -1,4 +1,5 @@
-import { type ServeOptions, serve } from '../../../bot/serve.ts'
+import type { ServeOptions } from '../../../bot/process/config.ts'
+import { serve } from '../../../bot/serve.ts'
 import { EXIT } from '../exit-codes.ts'
 
 export async function run(options: ServeOptions): Promise<number> {
