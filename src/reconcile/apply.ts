@@ -50,7 +50,9 @@ async function applyBump(input: ReconcileInput, facts: FreshFacts, bump: BumpSum
   const { name, pull: open } = facts.remote.branch
   if (!input.mayWrite(`commit a bump for dsh ${hostsOf(bump.pairs).join(', ')} to ${name}`)) return facts
   const head = await commitBump(input, facts, bump).catch(asInputError)
-  if (head instanceof InputError) return { ...facts, bumps: facts.bumps.with(-1, { ...bump, error: head.message }) }
+  if (head instanceof InputError) {
+    return applyPull(input, { ...facts, bumps: facts.bumps.with(-1, { ...bump, error: head.message }) })
+  }
   if (!head) return applyPull(input, { ...facts, isBumpWaiting: true })
   // The push starts a run that takes its targets from the body, so the body goes first.
   const edited = await editPull(input, withBump(facts, head, bump))

@@ -202,7 +202,7 @@ function awaitsPublishing({ contents, heads, checks }: Facts): boolean {
 /** When to reconcile again, even if no webhook comes. */
 export function nextWake(facts: Facts): Date | undefined {
   const { checks, pull, nextPass, now } = facts
-  const notifies = facts.contents.workflow?.notifies
+  const notifies = facts.contents.workflow?.notifies && facts.contents.plugins.length > 0
   const times = [
     ...checks.records.map(({ pending }) => pending && (now - pending.at < RUN_POLL ? pending.at : now) + RUN_POLL),
     ...checks.records.map(({ inconclusive }) => inconclusive && inconclusive.since + GRACE_PERIOD),
