@@ -3,10 +3,12 @@ import { execFile } from 'node:child_process'
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { runInNewContext } from 'node:vm'
 import { parse } from 'yaml'
 import { markerIn } from '../../src/github/markers.ts'
 import { type RunRequest, requestSchema } from '../../src/github/request.ts'
 import { sealReport } from '../../src/github/sealed-report.ts'
+import { WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import type { Result, Verdict } from '../../src/report/schema.ts'
 import type { GitHubStandIn, Repository, Run } from './github/index.ts'
 
@@ -77,6 +79,33 @@ export function runAction({ action, inputs = {}, env, workspace, event }: StepOp
 /** Runs one step in a checkout of a commit. */
 export function runActionOn(repository: Repository, commit: string, options: StepOptions) {
   return inScratch((folder) => runAction({ ...options, workspace: repository.checkout(folder, commit) }))
+}
+
+/** Enough of GitHub's expression language for our workflows: it is JavaScript with forgiving property access. */
+function evaluate(expression: string, contexts: object) {
+  const script = expression.replace(/^\$\{\{(.*)\}\}$/, '$1').replace(/\.([\w-]+)/g, '?.["$1"]')
+  return runInNewContext(script, { ...contexts, fromJSON: JSON.parse, cancelled: () => false })
+}
+
+/** Plays the jobs of a repository's workflow in order, and returns the Action's step in each job that ran. */
+export async function playWorkflow(repository: Repository, options: StepOptions, contexts: object) {
+  const needs: Record<string, { outputs: Variables }> = {}
+  const played: Record<string, Awaited<ReturnType<typeof runAction>>> = {}
+  const filled = (given: Variables = {}, steps = {}) => {
+    const fill = (text = '') =>
+      text.startsWith('${{') ? String(evaluate(text, { ...contexts, needs, steps }) ?? '') : text
+    return Object.fromEntries(Object.entries(given).map(([name, text]) => [name, fill(String(text))]))
+  }
+  for (const [name, job] of Object.entries<any>(parse(repository.read(WORKFLOW_FILE)!).jobs)) {
+    if (job.if && !evaluate(job.if, { ...contexts, needs })) continue
+    const [first, ours] = [job.steps[0], job.steps.at(-1)]
+    const step = { ...options, inputs: filled(ours.with) }
+    const commit = first.uses.startsWith('actions/checkout') && (filled(first.with).ref || repository.head())
+    played[name] = await (commit ? runActionOn(repository, commit, step) : runAction(step))
+    if (played[name].code !== 0) throw new Error(`The job ${name} failed:\n${played[name].log}`)
+    needs[name] = { outputs: filled(job.outputs, { [ours.id]: played[name] }) }
+  }
+  return played
 }
 
 /** Plays a queued run of the bot's workflow, on the real host. */

@@ -17,9 +17,12 @@ export async function openStore(kind: (typeof STORES)[number], dump?: string) {
   const store = {
     location,
     database: await openDatabase(location),
-    async reopen() {
+    /** While it is closed, another process may use it. */
+    async reopen(whileClosed = async () => {}) {
       await store.database.close()
-      store.database = await openDatabase(location)
+      await whileClosed().finally(async () => {
+        store.database = await openDatabase(location)
+      })
     },
     async close() {
       await store.database.close()

@@ -43,10 +43,10 @@ export function installationActs(world: World, tokens: Tokens) {
 
   return {
     /** Grants the App a repository, installing it on the owner's account first if need be. */
-    grant(repo: Repo) {
+    grant(repo: Repo, id?: number) {
       const existing = of(repo.owner.login)
       repo.installation =
-        existing ?? world.add<Installation>({ account: repo.owner, suspended: false, repositories: new Set() })
+        existing ?? world.add<Installation>({ id, account: repo.owner, suspended: false, repositories: new Set() })
       repo.installation.repositories.add(repo)
       byAccount.set(repo.owner.id, repo.installation)
       world.installations.set(repo.installation.id, repo.installation)

@@ -161,8 +161,9 @@ export class World {
   emit: (event: string, to: Installation | undefined, by: Actor, payload: () => object) => void = () => {}
   onRun: (run: Run) => void = () => {}
 
-  add<Thing extends { id: number }>(fields: Omit<Thing, 'id'>) {
-    const thing = { id: 1000 + this.byId.size, ...fields } as Thing
+  /** Lower ids are left for what a test puts back from a record. */
+  add<Thing extends { id: number }>(fields: Omit<Thing, 'id'> & { id?: number }) {
+    const thing = { ...fields, id: fields.id ?? 10_000 + this.byId.size } as Thing
     this.byId.set(thing.id, thing)
     return thing
   }

@@ -102,8 +102,8 @@ export class Repository {
     const settings = { parent: this.state, branches: new Map(branches), defaultBranch, hasIssues: false }
     return new Repository(this.#world, this.#installations, createRepo(this.#world, `${owner}/${name}`, settings))
   }
-  install() {
-    this.#installations.grant(this.state)
+  install(installationId?: number) {
+    this.#installations.grant(this.state, installationId)
     return this
   }
   uninstall() {
