@@ -1,12 +1,17 @@
 import { defineConfig } from 'vitest/config'
 
+const SLOW = 'test/**/*.slow.test.ts'
+const limits = { testTimeout: 180_000, hookTimeout: 600_000 }
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/setup.ts'],
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
     // Much of a test's time is spent waiting for a child process, so use every core.
     maxWorkers: '100%',
+    projects: [
+      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: [SLOW], ...limits } },
+      // These boot a host, a browser or a database, or run a package manager.
+      { test: { name: 'slow', include: [SLOW], globalSetup: ['test/support/hosts-setup.ts'], ...limits } },
+    ],
   },
 })

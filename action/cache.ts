@@ -1,4 +1,4 @@
-import type { RemoteCache } from '../src/check/check.ts'
+import type { RemoteCache } from '../src/check/runtimes.ts'
 import { messageOf } from '../src/system/errors.ts'
 import { log } from './log.ts'
 

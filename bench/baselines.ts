@@ -4,27 +4,34 @@ import { mkdtempSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { chromium } from 'playwright-core'
-import { findBrowser } from '../src/check/browser/find.ts'
 import { packageManager } from '../src/registry/package-managers.ts'
 import type { Registry } from '../src/registry/registry.ts'
-import { HOST } from '../test/support/plugins.ts'
+import { findBrowser } from '../src/system/chrome.ts'
 import { node, seconds } from './measure.ts'
 
 export interface Bench {
   registry: Registry
   scratch: string
   tarball: string
+  dsh: string
+  /** Points npm and pnpm at the registry that has this host. */
+  env: Record<string, string>
 }
 
-/** `dsh plugin add`, then one boot up to the ready line. `whileUp` is not counted. */
+/** `dsh plugin add` with our own pnpm 12, then one boot up to the ready line. `whileUp` is not counted. */
 export async function addAndBoot(
-  { registry, scratch, tarball }: Bench,
+  { registry, scratch, tarball, env: access }: Bench,
   dsh: string,
-  { pnpm = 'pnpm@10' as 'pnpm@10' | 'pnpm@12', whileUp = async (_url: string) => {} } = {},
+  whileUp = async (_url: string) => {},
 ) {
-  const { bin } = await packageManager(pnpm, registry)
+  const { bin } = await packageManager('pnpm@12', registry)
   const cwd = mkdtempSync(join(scratch, 'home-'))
-  const env = { DSH_HOME: join(cwd, '.dsh'), DSH_TELEMETRY_DISABLED: '1', PATH: bin + delimiter + process.env.PATH }
+  const env = {
+    ...access,
+    DSH_HOME: join(cwd, '.dsh'),
+    DSH_TELEMETRY_DISABLED: '1',
+    PATH: bin + delimiter + process.env.PATH,
+  }
   const start = performance.now()
   await node([dsh, 'plugin', '--profile', 'web', 'add', tarball], { env, cwd })
   const flags = ['--profile', 'web', '--host', '127.0.0.1', '--port', '0', '--no-open']
@@ -51,7 +58,9 @@ export async function handRecipe(bench: Bench) {
   const npm = await packageManager('npm', bench.registry)
   const prefix = mkdtempSync(join(bench.scratch, 'global-'))
   const flags = ['--global', '--ignore-scripts', '--prefix', prefix, '--cache', join(prefix, 'cache')]
-  const install = await seconds(() => node([...npm.args, 'install', ...flags, `@deepseek-ai/dsh@${HOST}`]))
+  const install = await seconds(() =>
+    node([...npm.args, 'install', ...flags, `@deepseek-ai/dsh@${bench.dsh}`], { env: bench.env }),
+  )
   const modules = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules')
   return install + (await addAndBoot(bench, join(modules, '@deepseek-ai/dsh/lib/bin.js')))
 }
@@ -67,5 +76,5 @@ export async function floorWithPage(bench: Bench, dsh: string) {
     await tab.waitForSelector('[data-slot]', { state: 'attached' })
     page = (performance.now() - start) / 1000
   }
-  return (await addAndBoot(bench, dsh, { whileUp })) + page
+  return (await addAndBoot(bench, dsh, whileUp)) + page
 }

@@ -1,6 +1,7 @@
-// The command and the Action, each beside its baseline.
-// Options: --runs N (5; half of that for the long ones), --only cold,warm,quick, and --tool, --ui, --broken for other plugin folders.
-import { cpSync, globSync, mkdtempDisposableSync, mkdtempSync, writeFileSync } from 'node:fs'
+// The command and the Action, each beside its baseline, on both real hosts.
+// Options: --runs N (5; half of that for the long ones), --only cold,warm,quick, --dsh V,
+// and --tool, --ui, --broken for other plugin folders.
+import { cpSync, globSync, mkdtempDisposableSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
@@ -10,19 +11,19 @@ import { loadNpmConfig } from '../src/registry/npm-config.ts'
 import { openRegistry } from '../src/registry/registry.ts'
 import { startRegistry } from '../test/stand-ins/registry.ts'
 import { writeFiles } from '../test/support/folder.ts'
-import { HOST, pluginFiles, toolSource } from '../test/support/plugins.ts'
+import { NEW_HOST, OLD_HOST, REAL_HOSTS } from '../test/support/hosts.ts'
+import { pluginFiles, toolSource } from '../test/support/plugins.ts'
 import { addAndBoot, type Bench, floorWithPage, handRecipe } from './baselines.ts'
-import { type Env, medians, node, seconds } from './measure.ts'
+import { BIN, type Env, medians, node, row, seconds } from './measure.ts'
 
-const BIN = resolve('dist/dsh-lockstep.js')
 const ACTION = resolve('dist/main.js')
-const NEXT_HOST = '0.1.0-rc.9'
 const OPTIONS = {
   runs: { type: 'string', default: '5' },
   only: { type: 'string', default: 'cold,warm,quick' },
+  dsh: { type: 'string', default: REAL_HOSTS.join() },
   tool: { type: 'string', default: 'test/plugins/tool-ok' },
   ui: { type: 'string', default: 'test/plugins/ui-ok' },
-  broken: { type: 'string', default: 'test/plugins/missing-export' },
+  broken: { type: 'string', default: 'test/plugins/apply-throws' },
 } as const
 
 interface Setup extends Bench {
@@ -30,28 +31,15 @@ interface Setup extends Bench {
   plugins: { tool: string; ui: string; broken: string }
 }
 
-const round = (value: number) => Number(value.toPrecision(3))
-
-function row(work: string, ours: number, baseline: string, theirs: number, mostRatio: number, action?: number) {
-  const isMet = ours / theirs <= mostRatio && (action ?? ours) - ours <= 0.3
-  const viaAction = action === undefined ? {} : { actionSeconds: round(action) }
-  return {
-    work,
-    seconds: round(ours),
-    ...viaAction,
-    baseline,
-    baselineSeconds: round(theirs),
-    ratio: round(ours / theirs),
-    target: round(mostRatio),
-    isMet,
+/** Times one `check`, through the command and through the Action. Each of its `count` results must have the verdict. */
+function checkers({ scratch, dsh }: Setup, plugin: string, env: () => Promise<Env>, verdict = 'compatible', count = 1) {
+  const expected = {
+    exitCode: Number(verdict === 'broken'),
+    prints: new RegExp(`(on dsh ${dsh}: ${verdict}\n.*?){${count}}`, 's'),
   }
-}
-
-/** Times one `check`, through the command or through the Action. */
-function checkers({ scratch }: Setup, plugin: string, env: () => Promise<Env>, { dsh = HOST, exitCode = 0 } = {}) {
   const timed = (args: string[], inputs: Env) => async () => {
-    const prepared = { ...(await env()), ...inputs }
-    return seconds(() => node(args, { env: prepared, exitCode }))
+    const prepared = { ...(await env()), ...inputs, NO_COLOR: '1' }
+    return seconds(() => node(args, { env: prepared, ...expected }))
   }
   return {
     ours: timed([BIN, 'check', plugin, '--dsh', dsh], {}),
@@ -60,124 +48,112 @@ function checkers({ scratch }: Setup, plugin: string, env: () => Promise<Env>, {
 }
 
 async function cold(setup: Setup) {
-  const { plugins, scratch } = setup
+  const { plugins, scratch, dsh } = setup
   const runs = Math.ceil(setup.runs / 2)
   const empty = async () => {
     const cache = mkdtempSync(join(scratch, 'cache-'))
-    return { DSH_LOCKSTEP_CACHE: cache, NODE_COMPILE_CACHE: join(cache, 'node') }
+    return { ...setup.env, DSH_LOCKSTEP_CACHE: cache, NODE_COMPILE_CACHE: join(cache, 'node') }
   }
-  const first = await medians(runs, { hand: () => handRecipe(setup), ...checkers(setup, plugins.tool, empty) })
-
-  const registry = await startRegistry({ upstream: true })
-  await registry.republish(HOST, NEXT_HOST)
-  const withPrevious = async () => {
-    const env = { ...(await empty()), ...registry.env }
-    await node([BIN, 'check', plugins.tool, '--dsh', HOST], { env })
+  const afterOldHost = async () => {
+    const env = await empty()
+    await node([BIN, 'check', plugins.tool, '--dsh', OLD_HOST], { env })
     return env
   }
-  // A plugin that pins the previous host needs a bump on the next, which is release day's usual verdict.
-  const isPinned = await node([BIN, 'gate', plugins.tool, '--dsh', NEXT_HOST]).then(
-    () => false,
-    () => true,
-  )
-  const next = await medians(
-    runs,
-    checkers(setup, plugins.tool, withPrevious, { dsh: NEXT_HOST, exitCode: Number(isPinned) }),
-  )
-  await registry.close()
+  const first = await medians(runs, { hand: () => handRecipe(setup), ...checkers(setup, plugins.tool, empty) })
+  const next = dsh === NEW_HOST && (await medians(runs, checkers(setup, plugins.tool, afterOldHost)))
   return [
-    row('check, caches empty', first.ours, 'hand recipe', first.hand, 1 / 4, first.action),
-    row('check, new host', next.ours, 'hand recipe', first.hand, 1 / 7, next.action),
+    row('check, caches empty', first, 'hand recipe', first.hand, 1 / 6),
+    ...(next ? [row(`check, only ${OLD_HOST} cached`, next, 'hand recipe', first.hand, 1 / 6)] : []),
   ]
 }
 
 async function warm(setup: Setup) {
-  const { plugins, scratch, runs } = setup
-  const cache = join(scratch, 'warm')
-  const env = async () => ({ DSH_LOCKSTEP_CACHE: cache })
-  const monorepo = join(scratch, 'monorepo')
+  const { plugins, scratch, runs, dsh } = setup
+  const cache = mkdtempSync(join(scratch, 'warm-'))
+  const env = async () => ({ ...setup.env, DSH_LOCKSTEP_CACHE: cache })
+  const monorepo = mkdtempSync(join(scratch, 'monorepo-'))
   for (let index = 0; index < 20; index++)
     writeFiles(monorepo, pluginFiles(`tool-${index}`, { index: toolSource() }, `tool-${index}/`))
-  const [tool, ui, many] = [plugins.tool, plugins.ui, monorepo].map((plugin) => checkers(setup, plugin, env))
-  const broken = checkers(setup, plugins.broken, env, { exitCode: 1 })
-  await broken.ours()
-  await tool!.ours()
-  const dsh = globSync(
-    join(cache, `hosts-*/*/${HOST}/node_modules/@deepseek-ai/dsh/lib/bin.js`).replaceAll('\\', '/'),
+  const [tool, ui] = [checkers(setup, plugins.tool, env), checkers(setup, plugins.ui, env)]
+  const broken = checkers(setup, plugins.broken, env, 'broken')
+  for (const { ours } of [tool, ui, broken]) await ours()
+  const bin = globSync(
+    join(cache, `hosts-*/*/${dsh}/node_modules/@deepseek-ai/dsh/lib/bin.js`).replaceAll('\\', '/'),
   )[0]!
 
-  const a = await medians(runs, {
-    floor: () => addAndBoot(setup, dsh),
-    fast: () => addAndBoot(setup, dsh, { pnpm: 'pnpm@12' }),
-    ...tool!,
-  })
-  const b = await medians(runs, { floor: () => floorWithPage(setup, dsh), ...ui! })
-  const c = await medians(runs, broken)
-  const d = await medians(Math.ceil(runs / 2), { one: checkers(setup, join(monorepo, 'tool-0'), env).ours, ...many! })
+  const floor = () => addAndBoot(setup, bin)
+  const a = await medians(runs, { floor, ...tool })
+  const b = await medians(runs, { floor, withPage: () => floorWithPage(setup, bin), ...ui })
+  const c = await medians(runs, { floor, ...broken })
+  const one = checkers(setup, join(monorepo, 'tool-0'), env).ours
+  const d = await medians(Math.ceil(runs / 2), { one, ...checkers(setup, monorepo, env, 'compatible', 20) })
   return [
-    row('check, host cached', a.ours, 'floor', a.floor, 1.5, a.action),
-    { work: 'the floor, given our pnpm 12', seconds: round(a.fast) },
-    row('check, browser half', b.ours, 'floor + page', b.floor, 1.25, b.action),
-    row('check, broken', c.ours, 'floor', a.floor, 3, c.action),
-    row('check, 20 plugins', d.ours, 'one plugin', d.one, 11, d.action),
+    row('check, host cached', a, 'floor', a.floor, 1.4),
+    row('check, browser half', b, 'floor', b.floor, 2.5),
+    row('check, browser half', b, 'floor + page', b.withPage, 1.25),
+    row('check, broken', c, 'floor', c.floor, 2.5),
+    row('check, 20 plugins', d, 'one plugin', d.one, 11),
   ]
 }
 
-async function quick({ plugins, scratch, runs }: Setup) {
+async function quick({ plugins, scratch, runs, env }: Setup) {
   const timed =
-    (...args: string[]) =>
+    (args: string[], prints = /^/) =>
     () =>
-      seconds(() => node(args))
-  const bump = (prepare: (root: string) => void) => () => {
+      seconds(() => node(args, { env, prints }))
+  const pins = { '@deepseek-ai/dsh-tools': OLD_HOST, '@deepseek-ai/dsh-settings': OLD_HOST }
+  const bump = (count: number) => () => {
     const root = mkdtempSync(join(scratch, 'bump-'))
-    prepare(root)
-    return timed(BIN, 'bump', root, '--dsh', '0.1.5-rc.2', '--no-lockfile')()
-  }
-  const pins = { '@deepseek-ai/dsh-tools': HOST, '@deepseek-ai/dsh-settings': HOST }
-  function workspace(root: string) {
     const manifest = { peerDependencies: pins, devDependencies: pins }
-    for (let index = 0; index < 200; index++)
+    for (let index = 0; index < count; index++)
       writeFiles(root, pluginFiles(`p${index}`, { manifest }, `packages/p${index}/`))
     writeFileSync(join(root, 'pnpm-workspace.yaml'), 'packages: [packages/*]\n')
+    return timed(
+      [BIN, 'bump', root, '--dsh', NEW_HOST, '--no-lockfile', '--json'],
+      new RegExp(`("outcome": "bumped".*?){${count}}`, 's'),
+    )()
   }
   const time = await medians(runs * 4 + 1, {
-    node: timed('-e', '0'),
-    gate: timed(BIN, 'gate', plugins.tool, '--dsh', HOST),
-    help: timed(BIN, '--help'),
+    node: timed(['-e', '0']),
+    gate: timed([BIN, 'gate', plugins.tool, '--dsh', NEW_HOST], /: covered/),
+    help: timed([BIN, '--help'], /Exit codes/),
   })
-  const bumps = await medians(runs, {
-    one: bump((root) => cpSync(plugins.tool, root, { recursive: true })),
-    many: bump(workspace),
-  })
+  const bumps = await medians(runs, { one: bump(1), many: bump(200) })
   return [
-    row('gate', time.gate, 'node -e 0', time.node, 3),
-    row('--help', time.help, 'node -e 0', time.node, 3),
-    row('bump, one plugin', bumps.one, 'the limit', 0.5, 1),
-    row('bump, 200 plugins', bumps.many, 'the limit', 2, 1),
+    row('gate', { ours: time.gate }, 'node -e 0', time.node, 3),
+    row('--help', { ours: time.help }, 'node -e 0', time.node, 3),
+    row('bump, one plugin', { ours: bumps.one }, 'node -e 0', time.node, 15),
+    row('bump, 200 plugins', { ours: bumps.many }, 'one plugin', bumps.one, 4),
   ]
+}
+
+/** A copy that both hosts admit, as after a bump. The baselines could not install any other. */
+function admitted(folder: string, scratch: string) {
+  const copy = mkdtempSync(join(scratch, 'plugin-'))
+  cpSync(folder, copy, { recursive: true })
+  const manifest = JSON.parse(readFileSync(join(copy, 'package.json'), 'utf8'))
+  writeFiles(copy, { 'package.json': { ...manifest, engines: { dsh: REAL_HOSTS.join(' || ') } } })
+  return copy
 }
 
 export async function run(args: string[]) {
-  const { runs, only, ...plugins } = parseArgs({ args, options: OPTIONS }).values
+  const { runs, only, dsh: hosts, tool, ui, broken } = parseArgs({ args, options: OPTIONS }).values
   using folder = mkdtempDisposableSync(join(tmpdir(), 'lockstep-bench-'))
   const scratch = folder.path
-  const {
-    root,
-    plugins: [plugin],
-  } = await openCheckout(plugins.tool)
-  const { file: tarball } = await packFolder(root, plugin!, plugin!.workspace, scratch)
-  const setup = {
-    registry: openRegistry(loadNpmConfig()),
-    scratch,
-    tarball,
-    runs: Number(runs),
-    plugins,
-  }
+  const plugins = { tool: admitted(tool, scratch), ui: admitted(ui, scratch), broken: admitted(broken, scratch) }
+  const { root, plugins: found } = await openCheckout(plugins.tool)
+  const { file: tarball } = await packFolder(root, found[0]!, undefined, scratch)
+  const standIn = await startRegistry({ upstream: true })
   const rows = []
-  for (const [name, measure] of Object.entries({ cold, warm, quick })) {
-    if (!only.split(',').includes(name)) continue
-    console.error(`Measuring: ${name}`)
-    rows.push(...(await measure(setup)))
+  for (const dsh of hosts.split(',')) {
+    const env = dsh === OLD_HOST ? {} : standIn.env
+    const setup = { registry: openRegistry(loadNpmConfig()), scratch, tarball, runs: Number(runs), plugins, dsh, env }
+    for (const [name, measure] of Object.entries({ cold, warm, ...(dsh === NEW_HOST && { quick }) })) {
+      if (!only.split(',').includes(name)) continue
+      console.error(`Measuring on dsh ${dsh}: ${name}`)
+      rows.push(...(await measure(setup)).map((figures) => ({ dsh, ...figures })))
+    }
   }
+  await standIn.close()
   return { rows }
 }

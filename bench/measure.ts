@@ -1,10 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { resolve } from 'node:path'
+
+export const BIN = resolve('dist/dsh-lockstep.js')
 
 export type Env = Record<string, string | undefined>
 
-/** Runs Node with these arguments, and fails unless it ends as expected: a quick wrong answer is no result. */
-export async function node(args: string[], { env = {} as Env, cwd = '.', exitCode = 0 } = {}) {
+/** Runs Node with these arguments, and fails unless it ends and prints as expected: a quick wrong answer is no result. */
+export async function node(args: string[], { env = {} as Env, cwd = '.', exitCode = 0, prints = /^/ } = {}) {
   const child = spawn(process.execPath, args, {
     cwd,
     env: { ...process.env, ...env },
@@ -13,7 +16,8 @@ export async function node(args: string[], { env = {} as Env, cwd = '.', exitCod
   let output = ''
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
   const [code] = await once(child, 'close')
-  if (code !== exitCode) throw new Error(`node ${args.join(' ')} exited with ${code}:\n${output.slice(-3000)}`)
+  if (code !== exitCode || !prints.test(output))
+    throw new Error(`node ${args.join(' ')} exited with ${code}, and should print ${prints}:\n${output.slice(-3000)}`)
 }
 
 export async function seconds(work: () => Promise<unknown>) {
@@ -33,4 +37,26 @@ export async function medians<Name extends string>(runs: number, measurements: R
   }
   const middle = samples.map((values) => values.sort((a, b) => a - b)[Math.floor(runs / 2)]!)
   return Object.fromEntries(entries.map(([name], index) => [name, middle[index]])) as Record<Name, number>
+}
+
+const round = (value: number) => Number(value.toPrecision(3))
+
+/** One line of figures. The Action may add 0.3 s to the command. */
+export function row(
+  work: string,
+  { ours, action }: { ours: number; action?: number },
+  baseline: string,
+  theirs: number,
+  target: number,
+) {
+  return {
+    work,
+    seconds: round(ours),
+    ...(action !== undefined && { actionSeconds: round(action) }),
+    baseline,
+    baselineSeconds: round(theirs),
+    ratio: round(ours / theirs),
+    target: round(target),
+    isMet: ours / theirs <= target && (action ?? ours) - ours <= 0.3,
+  }
 }

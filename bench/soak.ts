@@ -3,7 +3,8 @@ import { spawn } from 'node:child_process'
 import { availableParallelism } from 'node:os'
 import { parseArgs } from 'node:util'
 import { lockstep } from '../test/support/command.ts'
-import { HOST, outcome } from '../test/support/plugins.ts'
+import { OLD_HOST } from '../test/support/hosts.ts'
+import { outcome } from '../test/support/plugins.ts'
 
 const SPIN = 'for (const end = Date.now() + 3600_000; Date.now() < end; );'
 
@@ -14,7 +15,7 @@ export async function run(args: string[]) {
   const outcomes: Record<string, number> = {}
   for (let index = 0; index < Number(runs); index++) {
     for (const plugin of ['tool-ok', 'ui-ok']) {
-      const [result] = (await lockstep(['check', `test/plugins/${plugin}`, '--dsh', HOST, '--json'])).json.results
+      const [result] = (await lockstep(['check', `test/plugins/${plugin}`, '--dsh', OLD_HOST, '--json'])).json.results
       const key = `${plugin}: ${outcome(result)}`
       outcomes[key] = (outcomes[key] ?? 0) + 1
     }

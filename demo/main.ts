@@ -8,6 +8,7 @@ import { copyPlugin } from './plugin-copy.ts'
 import { rehearse } from './rehearsal.ts'
 
 const USAGE = 'Usage: npm run demo [-- <plugin folder>]'
+const EXAMPLES = ['greeter', 'signature']
 const INTERRUPTED = 130
 const stack = new AsyncDisposableStack()
 
@@ -15,10 +16,10 @@ async function main([given, ...extra]: string[]): Promise<void> {
   if (given === '--help') return console.log(USAGE)
   if (given?.startsWith('-') || extra.length > 0) throw new InputError(USAGE)
   // npm runs a script from the package's root, wherever the user typed it.
-  const folder = given
-    ? resolve(process.env.INIT_CWD ?? '.', given)
-    : resolve(import.meta.dirname, '../examples/greeter')
-  const page = await rehearse(await copyPlugin(folder), stack)
+  const folders = given
+    ? [resolve(process.env.INIT_CWD ?? '.', given)]
+    : EXAMPLES.map((name) => resolve(import.meta.dirname, '../examples', name))
+  const page = await rehearse(await Promise.all(folders.map(copyPlugin)), stack)
   if (!process.stdin.isTTY || !process.stdout.isTTY) return
   console.log(`\nThe pages stay up at ${page}\nPress Ctrl-C to end.`)
   await setTimeout(2 ** 31 - 1)

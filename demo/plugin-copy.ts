@@ -10,10 +10,8 @@ import { loadRepository, type Plugin } from '../src/plugin/repository.ts'
 import { SETTINGS_FILE } from '../src/plugin/settings.ts'
 import { specsOf } from '../src/registry/manifest.ts'
 import { isLockstepName } from '../src/registry/versions.ts'
+import { NEW_HOST, OLD_HOST } from '../test/support/hosts.ts'
 import { USES } from '../test/support/plugin-repository.ts'
-
-export const OLD_HOST = '0.1.0-rc.6'
-export const NEW_HOST = '0.1.0-rc.8'
 
 /** The repository's own workflows would wait for a runner that we do not have. */
 const LEFT_OUT = /(^|\/)(node_modules|\.git)$|^\.github\/workflows$/
@@ -37,11 +35,11 @@ function readFiles(root: string, folder = '.'): [string, Buffer][] {
   })
 }
 
-/** The paths of its peers and development pins on releases that are yet to come. */
+/** The paths of its peers and development pins on releases after the old host. */
 function laterPins({ published }: Plugin): string[][] {
   return ['peerDependencies', 'devDependencies'].flatMap((field) =>
     specsOf(published[field])
-      .filter(([name, spec]) => isLockstepName(name) && startsAbove(spec, NEW_HOST))
+      .filter(([name, spec]) => isLockstepName(name) && startsAbove(spec, OLD_HOST))
       .map(([name]) => [field, name]),
   )
 }
@@ -51,7 +49,7 @@ function repin(text: string, plugin: Plugin): string {
   const formattingOptions = { insertSpaces: true, tabSize: 2 }
   const set = (json: string, path: string[], host: string): string =>
     applyEdits(json, modify(json, path, host, { formattingOptions }))
-  return laterPins(plugin).reduce((json, path) => set(json, path, NEW_HOST), set(text, ['engines', 'dsh'], OLD_HOST))
+  return laterPins(plugin).reduce((json, path) => set(json, path, OLD_HOST), set(text, ['engines', 'dsh'], OLD_HOST))
 }
 
 /** A workspace's member needs the workspace around it. Any other folder becomes a repository by itself. */

@@ -1,24 +1,25 @@
 // The story of a release day, told as it happens.
 import { styleText } from 'node:util'
+import { hasBrowserHalf } from '../src/check/attempt/install.ts'
 import { HOST_PACKAGE } from '../src/registry/versions.ts'
 import { renderDiff } from '../src/render/bump.ts'
 import { renderResult } from '../src/render/terminal.ts'
 import type { Result } from '../src/report/schema.ts'
-import { type Outcome, STANDING_LABELS } from '../src/report/standing.ts'
 import { oneLine } from '../src/system/text.ts'
 import type { Pull, Repository } from '../test/stand-ins/github/index.ts'
 import { playRun } from '../test/stand-ins/runner.ts'
 import { until } from '../test/support/bot.ts'
+import { NEW_HOST, OLD_HOST } from '../test/support/hosts.ts'
 import { paintBadge, quote, say, step } from './narrate.ts'
-import { NEW_HOST, OLD_HOST, type PluginCopy } from './plugin-copy.ts'
+import type { PluginCopy } from './plugin-copy.ts'
 import { type Stage, setStage } from './stage.ts'
 
 const LATE_PACKAGE = `${HOST_PACKAGE}-tools`
 /** The real packages come from the real registry, over whatever line the user has. */
 const PATIENCE = { seconds: 600 }
 
-/** Plays each run that the bot asks for, until it asks for no more. Only the first is shown in full. */
-async function playRuns({ bot, github, runner }: Stage, repository: Repository): Promise<Result[]> {
+/** Plays each run that the bot asks for, until it asks for no more. Only the first few are shown in full. */
+async function playRuns({ bot, github, runner }: Stage, repository: Repository, inFull = 1): Promise<Result[]> {
   const all: Result[] = []
   for (;;) {
     await bot.idle(PATIENCE)
@@ -28,7 +29,7 @@ async function playRuns({ bot, github, runner }: Stage, repository: Repository):
     say(styleText('dim', `On ${where}:`))
     const { results, log } = await playRun(github, run, repository, runner)
     if (results.length === 0) quote(log)
-    for (const text of results.map(renderResult)) say(all.length === 0 ? text : text.replace(/\n.*/s, ''))
+    for (const text of results.map(renderResult)) say(all.length < inFull ? text : text.replace(/\n.*/s, ''))
     all.push(...results)
   }
 }
@@ -37,18 +38,20 @@ async function read(url: string): Promise<any> {
   return (await fetch(url)).json()
 }
 
-async function subscribe(stage: Stage, copy: PluginCopy): Promise<Repository> {
-  const repository = stage.github.createRepository(`example/${copy.name}`, copy.files)
-  step(`The App is installed on ${repository.fullName}`)
-  for (const plugin of copy.plugins) {
-    const how = copy.repinned.includes(plugin)
-      ? `would need no bump, so this copy is made to pin dsh ${OLD_HOST}`
-      : `does not declare dsh ${NEW_HOST}`
-    say(`${oneLine(`${plugin.name}@${plugin.version}`)} ${how}.`)
+async function subscribe(stage: Stage, copies: PluginCopy[]): Promise<Repository[]> {
+  const repositories = copies.map(({ name, files }) => stage.github.createRepository(`example/${name}`, files))
+  step(`The App is installed on ${repositories.map(({ fullName }) => fullName).join(', ')}`)
+  for (const { plugins, repinned } of copies) {
+    for (const plugin of plugins) {
+      const how = repinned.includes(plugin)
+        ? `would need no bump, so this copy is made to pin dsh ${OLD_HOST}`
+        : `does not declare dsh ${NEW_HOST}`
+      say(`${oneLine(`${plugin.name}@${plugin.version}`)} ${how}.`)
+    }
   }
-  say(`The registry shows nothing after dsh ${OLD_HOST}.`)
-  await playRuns(stage, repository)
-  return repository
+  say(`The newest host is dsh ${OLD_HOST}. The Action installs it, and checks each plugin there.`)
+  for (const repository of repositories) await playRuns(stage, repository, 0)
+  return repositories
 }
 
 async function release({ registry, bot }: Stage, channels: string[]): Promise<void> {
@@ -64,7 +67,9 @@ async function release({ registry, bot }: Stage, channels: string[]): Promise<vo
 }
 
 async function showDiff(repository: Repository, pull: Pull): Promise<void> {
-  step(`The bot opens ${pull.draft ? 'draft ' : ''}pull request #${pull.number}: ${oneLine(pull.title)}`)
+  step(
+    `In ${repository.fullName}, the bot opens ${pull.draft ? 'draft ' : ''}pull request #${pull.number}: ${oneLine(pull.title)}`,
+  )
   const before = repository.files(pull.base.sha)
   const changes = Object.entries(repository.files(pull.head.sha))
     .filter(([path, after]) => after !== before[path])
@@ -87,48 +92,64 @@ async function showDigest({ chat, bot }: Stage): Promise<void> {
   else say('Not yet: an inconclusive run is tried again, and the digest waits for it for up to an hour.')
 }
 
-async function showPages({ bot: { url } }: Stage, { fullName }: Repository): Promise<string> {
-  const [badge, page] = [`${url}/badge/${fullName}`, `${url}/status/${fullName}`]
-  step('The bot serves the badge and the pages')
-  say(`Badge: ${badge}.svg`, `  ${paintBadge(await read(`${badge}.json`))}`, `Status page: ${page}`)
-  const outcomes: Outcome[] = (await read(`${page}.json`)).outcomes
-  for (const { plugin, dsh, standing } of outcomes) say(`  ${plugin} on dsh ${dsh}: ${STANDING_LABELS[standing]}`)
+async function showPages({ bot: { url } }: Stage, repositories: Repository[]): Promise<string> {
+  step('The bot serves the badges and the pages')
+  for (const { fullName } of repositories) {
+    say(`${paintBadge(await read(`${url}/badge/${fullName}.json`))} ${url}/status/${fullName}`)
+  }
   say(`Release page: ${url}/releases/${NEW_HOST}`)
-  return page
+  return `${url}/releases/${NEW_HOST}`
 }
 
-/** Returns the address of the status page. Whatever it starts is left on `stack`. */
-export async function rehearse(copy: PluginCopy, stack: AsyncDisposableStack): Promise<string> {
-  console.log(styleText('bold', 'Release day, rehearsed.'), 'The bot, the Action and the dsh host are real.')
-  console.log('GitHub is a stand-in on this machine. So are the chat, and the registry that the bot watches.')
-  const stage = await setStage(stack)
-  const repository = await subscribe(stage, copy)
-  await release(stage, copy.channels)
-
+/** From the pull request to its merge, or to the issue. Returns each plugin's last result on the pull request. */
+async function follow(stage: Stage, repository: Repository): Promise<Result[]> {
   const [pull] = repository.pulls
   if (pull) await showDiff(repository, pull)
-  else say('The bot opens no pull request: a bump cannot make these declarations cover the release.')
-  step(`The Action installs dsh ${NEW_HOST} and smoke-loads the plugin`)
+  else step(`${repository.fullName} gets no pull request: a bump cannot make it cover the release`)
+  step(`The Action checks it on dsh ${NEW_HOST}`)
   const results = (await playRuns(stage, repository)).filter(({ dsh }) => dsh === NEW_HOST)
   if (results.length === 0) throw new Error('No run reported a result.')
   if (pull) showPull(pull)
-  for (const { number, title } of repository.issues)
-    say('', `The bot has also opened issue #${number}: ${oneLine(title)}`)
+  for (const { number, title } of repository.issues.filter(({ state }) => state === 'open'))
+    say('', `The bot has opened issue #${number}: ${oneLine(title)}`)
+  return [...Map.groupBy(results, ({ plugin }) => plugin).values()].map(
+    (own) => own.findLast(({ gate }) => gate.covered) ?? own[0]!,
+  )
+}
+
+/** Returns the address of the release's page. Whatever it starts is left on `stack`. */
+export async function rehearse(copies: PluginCopy[], stack: AsyncDisposableStack): Promise<string> {
+  console.log(styleText('bold', 'Release day, rehearsed.'), 'The bot, the Action and both dsh hosts are real.')
+  console.log('GitHub is a stand-in on this machine. So are the chat, and the registry that the bot watches.')
+  const stage = await setStage(
+    stack,
+    copies.some(({ plugins }) => plugins.some(({ published }) => hasBrowserHalf(published))),
+  )
+  const repositories = await subscribe(stage, copies)
+  await release(
+    stage,
+    copies.flatMap(({ channels }) => channels),
+  )
+  const results: Result[] = []
+  for (const repository of repositories) results.push(...(await follow(stage, repository)))
   await showDigest(stage)
 
-  if (pull && !pull.draft && !pull.merged) {
-    step('The author merges')
+  for (const repository of repositories) {
+    const pull = repository.pulls.find(({ draft, merged, state }) => state === 'open' && !draft && !merged)
+    if (!pull) continue
+    step(`The author of ${repository.fullName} merges`)
     repository.merge(pull)
     await playRuns(stage, repository)
     say('The merged tree is the one that passed, so the badge needs no further run.')
   }
-  const page = await showPages(stage, repository)
+  const page = await showPages(stage, repositories)
   console.log()
-  // A plugin's first run is the pull request's.
-  for (const [plugin, [first]] of Map.groupBy(results, ({ plugin }) => plugin)) {
-    const error = first?.findings.find(({ severity }) => severity === 'error')
-    const why = error && first?.verdict !== 'compatible' ? ` (${oneLine(error.message)})` : ''
-    console.log(styleText('bold', `Verdict: ${oneLine(plugin)} is ${first?.verdict} on dsh ${NEW_HOST}`) + why)
+  for (const { plugin, verdict, findings } of results) {
+    const error = verdict !== 'compatible' && findings.find(({ severity }) => severity === 'error')
+    console.log(
+      styleText('bold', `Verdict: ${oneLine(plugin)} is ${verdict} on dsh ${NEW_HOST}`) +
+        (error ? ` (${oneLine(error.message)})` : ''),
+    )
   }
   return page
 }

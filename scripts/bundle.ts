@@ -39,9 +39,8 @@ rmSync(dir, { recursive: true, force: true })
 const bundles = await build([
   bundle({ main: 'action/main.ts', 'dsh-lockstep': 'src/cli/launch.ts' }),
   // These are loaded by path, each as one file.
-  bundle({ 'package-worker': 'src/host/package-worker.ts' }),
   bundle({ probe: 'src/check/probe/main.ts' }),
-  bundle({ 'page-tour': 'src/check/browser/page-tour.ts' }, 'iife'),
+  bundle({ page: 'src/check/page/tour.ts' }, 'iife'),
 ])
 const chunks = bundles.flatMap(({ output }) => output).filter((file) => file.type === 'chunk')
 writeFileSync(join(dir, 'licenses.txt'), licences(chunks.flatMap(({ moduleIds }) => moduleIds)))

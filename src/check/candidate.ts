@@ -1,19 +1,26 @@
 // A subject made ready for any host: packed, with its companions and its settings.
+
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { readPatches } from '../plugin/patches.ts'
+import { readLayer } from '../plugin/patches.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
 import { loadSubjects, registrySubject, type Subject } from '../plugin/subjects.ts'
 import { InputError } from '../system/errors.ts'
+import type { Setup } from './attempt/sandbox.ts'
 import { type Packed, type Packer, pack } from './pack/pack.ts'
-import type { Trial } from './trial.ts'
 
-export type Candidate = Pick<Trial, 'companions' | 'profile' | 'patch' | 'env' | 'calls'> & { plugin: Packed }
+export type Candidate = Pick<Setup, 'companions' | 'profile' | 'patch' | 'env' | 'calls' | 'browser'> & {
+  plugin: Packed
+}
 
-export async function prepareCandidate(subject: Subject, packer: Packer): Promise<Candidate> {
+export async function prepareCandidate(
+  subject: Subject,
+  packer: Packer,
+  browser: Setup['browser'],
+): Promise<Candidate> {
   const { profile = 'web', env = {}, calls = [], with: names = [] } = subject.settings
   const patch = findPatch(subject)
-  if (patch) readPatches(patch)
+  if (patch) readLayer(patch)
   const companions = await Promise.all(names.map((name) => findCompanion(name, subject, packer)))
   const [plugin, ...packed] = await Promise.all([subject, ...companions.flat()].map((one) => pack(one, packer)))
   // The command line reserves `desktop`, which is the web app under Electron.
@@ -24,6 +31,7 @@ export async function prepareCandidate(subject: Subject, packer: Packer): Promis
     patch,
     env,
     calls,
+    browser: subject.settings.browser === false ? undefined : browser,
   }
 }
 

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
+import gte from 'semver/functions/gte.js'
 import type { Manifest } from '../registry/manifest.ts'
 import type { Gate } from '../report/schema.ts'
 import { runChild } from '../system/process.ts'
@@ -24,6 +25,11 @@ export function codeModeName(host: Host): 'code' | 'ptc' {
   )
     ? 'code'
     : 'ptc'
+}
+
+/** Earlier hosts refuse `--no-open`. */
+export function acceptsNoOpen({ version }: Host): boolean {
+  return gte(version, '0.1.0-rc.8')
 }
 
 /** Until it had a plugin manager, `dsh plugin` ran pnpm through a shell on Windows, and quoted no argument. */

@@ -1,106 +1,140 @@
-// An installed host in our cache: finding it, trusting it, and installing it when it is not there.
-import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+// A host in our cache. pacote works out what it was released with, and pnpm installs that.
+import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { unknownHost } from '../plugin/hosts.ts'
-import { parseManifest } from '../registry/manifest.ts'
-import { registryFor } from '../registry/npm-config.ts'
+import { firstError } from '../registry/installer-output.ts'
+import { installedManifest } from '../registry/manifest.ts'
+import { registryFor, withoutCredentials } from '../registry/npm-config.ts'
+import { packageManager, pnpmSettings, registryAccess, runInstaller } from '../registry/package-managers.ts'
 import type { Registry } from '../registry/registry.ts'
-import { hostPackument } from '../registry/release.ts'
-import { HOST_PACKAGE, HOST_SCOPE } from '../registry/versions.ts'
-import { cachedFolder, cachePath } from '../system/cache.ts'
+import { hostPackument, missingPackages, readRelease } from '../registry/release.ts'
+import { HOST_PACKAGE } from '../registry/versions.ts'
+import { cachedFolder, cachePath, discard, isIntact } from '../system/cache.ts'
 import { scratchFolder } from '../system/cleanup.ts'
+import { scrubbedEnvironment } from '../system/environment.ts'
+import { DiskFull, isDiskFull, RegistryError } from '../system/errors.ts'
 import { platformName } from '../system/platform.ts'
+import { type Launch, runChild } from '../system/process.ts'
 import { valueAt } from '../system/values.ts'
-import type { HostLock } from './lock.ts'
+import { pathNode } from './node.ts'
 
-const LOCK_FILE = 'lock.json'
-const KEPT_HOSTS = 8
+const MAX_HOSTS = 8
 const IN_USE_MS = 24 * 3600_000
+const SCRIPTS_LIMIT_MS = 5 * 60_000
+/** Users who install today get today's third-party packages, so our choices must not grow old. */
+const CHOICES_LAST_MS = 7 * 24 * 3600_000
+const LOCKFILE = 'pnpm-lock.yaml'
+/** Holds the time at which the lockfile's third-party versions were chosen. */
+const CHOSEN = 'chosen'
 
 export interface Host {
   version: string
   folder: string
   /** The script behind the `dsh` command. */
   bin: string
-  lock: HostLock
 }
 
-/** The host cannot be had here and now, through no fault of any plugin. */
-export class HostUnavailable extends Error {
-  readonly code: 'host-half-published' | 'node-too-old'
-  constructor(code: HostUnavailable['code'], message: string) {
-    super(message)
-    this.code = code
-  }
-
-  static halfPublished(version: string, missing: string[]): HostUnavailable {
+export class HalfPublished extends Error {
+  constructor(version: string, missing: string[]) {
     const more = missing.length > 4 ? `, and ${missing.length - 4} more` : ''
-    return new HostUnavailable(
-      'host-half-published',
-      `dsh ${version} is not wholly published. The registry lacks ${missing.slice(0, 4).join(', ')}${more}.`,
-    )
+    super(`dsh ${version} is not wholly published. The registry lacks ${missing.slice(0, 4).join(', ')}${more}.`)
   }
 }
 
 /** Registries can disagree on what a version is, so each has its own hosts. */
-export function hostFolder(registry: Registry, version: string): string {
+export function hostsFolder(registry: Registry): string {
   const source = new URL(registryFor(registry.config, HOST_PACKAGE)).host.replace(/\W/g, '-')
-  return cachePath('hosts-1', `${platformName()}-${source}`, version)
+  return cachePath('hosts-2', `${platformName()}-${source}`)
 }
 
 /** The version of a package that a plugin on this host would be given. */
 export function versionOnHost(host: Host, name: string): string | undefined {
-  return host.lock.packages[`node_modules/${name}`]?.version
+  return installedManifest(join(host.folder, 'node_modules', name))?.version
 }
 
+/** Throws HalfPublished, RegistryError or DiskFull, and InputError for a version that was never published. */
 export async function installHost(registry: Registry, version: string, onInstall?: () => void): Promise<Host> {
-  const folder = hostFolder(registry, version)
-  if (existsSync(folder) && !isIntact(folder)) discard(folder)
+  const folder = join(hostsFolder(registry), version)
   await cachedFolder(folder, async (staging) => {
     const packument = await hostPackument(registry)
     if (!Object.hasOwn(packument.versions, version)) throw unknownHost(version, packument)
     onInstall?.()
-    const others = installedHosts(dirname(folder))
-    const previous = others.find(isIntact)
-    const { assemble } = await import('./assemble.ts')
-    const lock = await assemble(registry, version, staging, previous ? readHost(previous) : undefined)
-    writeFileSync(join(staging, LOCK_FILE), JSON.stringify(lock))
-    for (const old of others.slice(KEPT_HOSTS)) if (Date.now() - statSync(old).mtimeMs > IN_USE_MS) discard(old)
+    await install(registry, version, staging)
   })
-  return readHost(folder)
+  try {
+    const cli = join(folder, 'node_modules', HOST_PACKAGE)
+    const { bin } = installedManifest(cli) as { bin: unknown }
+    return { version, folder, bin: join(cli, String(valueAt(bin, 'dsh') ?? bin)) }
+  } catch (error) {
+    if (isIntact(folder)) throw error
+    discard(folder)
+    return installHost(registry, version, onInstall)
+  }
 }
 
-function readHost(folder: string): Host {
-  const cli = join(folder, 'node_modules', HOST_PACKAGE)
-  const { bin } = parseManifest(readFileSync(join(cli, 'package.json'), 'utf8'), HOST_PACKAGE)
-  const lock = JSON.parse(readFileSync(join(folder, LOCK_FILE), 'utf8'))
-  return { version: basename(folder), folder, bin: join(cli, String(valueAt(bin, 'dsh') ?? bin)), lock }
+async function install(registry: Registry, version: string, folder: string): Promise<void> {
+  const [{ overrides, missing }, pnpm] = await Promise.all([
+    readRelease(registry, version),
+    packageManager('pnpm@12', registry),
+  ])
+  if (missing.length > 0) throw new HalfPublished(version, missing)
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ dependencies: { [HOST_PACKAGE]: version } }))
+  // Hoisted, as `npm install --global` lays it out.
+  writeFileSync(join(folder, 'pnpm-workspace.yaml'), JSON.stringify({ nodeLinker: 'hoisted', overrides }))
+  const others = installedHosts(hostsFolder(registry))
+  reuseChoices(others[0], folder)
+
+  using home = scratchFolder()
+  const run = (args: string[], settings: Record<string, string>): Launch => ({
+    command: pnpm.command,
+    args: [...pnpm.args, ...args],
+    cwd: folder,
+    env: {
+      ...scrubbedEnvironment(home.path, [dirname(pathNode().path)]),
+      ...settings,
+      // A hard link is safe here: a host whose files change is installed again, and pnpm then verifies its store.
+      ...pnpmSettings({ package_import_method: 'auto', dangerously_allow_all_builds: true }),
+    },
+  })
+  {
+    using access = registryAccess(home.path, registry.config)
+    const { code, output } = await runInstaller(
+      run(['install', '--no-frozen-lockfile', '--ignore-scripts'], access.env),
+    )
+    if (code !== 0) throw await installFailure(registry, version, output)
+  }
+  // The host boots without its install scripts, so one that fails here, for want of a compiler, costs only its part.
+  using access = registryAccess(home.path, withoutCredentials(registry.config))
+  await runChild(run(['rebuild', '--pending'], access.env), SCRIPTS_LIMIT_MS)
+
+  const unused = others.slice(MAX_HOSTS - 1).filter((old) => Date.now() - statSync(old).mtimeMs > IN_USE_MS)
+  unused.forEach(discard)
+  if (unused.length > 0) await runChild(run(['store', 'prune'], access.env), SCRIPTS_LIMIT_MS)
 }
 
 /** Newest first. */
 function installedHosts(parent: string): string[] {
-  const folders = existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name)) : []
+  const entries = existsSync(parent) ? readdirSync(parent, { withFileTypes: true }) : []
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name))
   return folders.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)
 }
 
-/** Some plugins patch the host's own files when they load. A host changed since its install is not the released one. */
-function isIntact(folder: string): boolean {
-  try {
-    const installedAt = statSync(join(folder, LOCK_FILE)).mtimeMs
-    const entries = readdirSync(join(folder, 'node_modules', HOST_SCOPE), { recursive: true, withFileTypes: true })
-    const loaded = entries.filter((entry) => !/\.(md|map|d\.ts)$/.test(entry.name))
-    return loaded.every((entry) => statSync(join(entry.parentPath, entry.name)).mtimeMs <= installedAt)
-  } catch {
-    return false
-  }
+/** With the previous host's lockfile, pnpm keeps its third-party versions, whose files are in the store already. */
+function reuseChoices(previous: string | undefined, folder: string): void {
+  const chosenAt = previous && isIntact(previous) ? Number(readFileSync(join(previous, CHOSEN), 'utf8')) : 0
+  const isFresh = previous && Date.now() - chosenAt < CHOICES_LAST_MS
+  if (isFresh) copyFileSync(join(previous, LOCKFILE), join(folder, LOCKFILE))
+  writeFileSync(join(folder, CHOSEN), String(isFresh ? chosenAt : Date.now()))
 }
 
-function discard(folder: string): void {
-  using scratch = scratchFolder(cachePath('staging'))
-  try {
-    renameSync(folder, join(scratch.path, 'discarded'))
-  } catch (error) {
-    // Another check may have discarded it first.
-    if (existsSync(folder)) throw error
-  }
+async function installFailure(registry: Registry, version: string, output: string): Promise<Error> {
+  const { line } = firstError(output)
+  if (isDiskFull(output)) return new DiskFull(cachePath())
+  if (!/\b404\b|No matching version/.test(output))
+    return new RegistryError(`pnpm could not install dsh ${version}: ${line}`)
+  const lagging = await missingPackages(registry, version)
+  return new HalfPublished(
+    version,
+    lagging.length > 0 ? lagging.map((id) => `the tarball of ${id}`) : [`a package: ${line}`],
+  )
 }

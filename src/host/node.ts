@@ -1,9 +1,17 @@
+// Which Node a host runs on.
 import { execFileSync } from 'node:child_process'
 import { realpathSync } from 'node:fs'
+import gte from 'semver/functions/gte.js'
 import satisfies from 'semver/functions/satisfies.js'
 import which from 'which'
-import { nodeRange } from './eras.ts'
-import { HostUnavailable } from './host.ts'
+
+/** The Node versions that a host runs on. Its package has no `engines` field to say so. */
+export function nodeRange(host: string): string {
+  if (gte(host, '0.2.3-alpha.2')) return '^24.22.3 || >=26.13.1'
+  return gte(host, '0.2.2-alpha.2') ? '>=24.9' : '^22.19.0 || >=24.0.0'
+}
+
+export class NodeTooOld extends Error {}
 
 export interface NodeRuntime {
   path: string
@@ -18,7 +26,7 @@ export function nodeFor(host: string): NodeRuntime {
   const range = nodeRange(host)
   const fitting = [pathNode(), OWN].find(({ version }) => satisfies(version, range))
   if (fitting) return fitting
-  throw new HostUnavailable('node-too-old', `dsh ${host} needs Node ${range}, and this is Node ${pathNode().version}.`)
+  throw new NodeTooOld(`dsh ${host} needs Node ${range}, and this is Node ${pathNode().version}.`)
 }
 
 export function pathNode(): NodeRuntime {

@@ -20,7 +20,7 @@ export type GateEra = 'none' | 'peers' | 'engines'
 
 /** What decides admission: nothing, every dsh peer, or `engines.dsh` when it is present. */
 export function gateEra(host: string): GateEra {
-  if (gte(host, '0.2.1-alpha.3')) return 'engines'
+  if (gte(host, '0.2.1-alpha.4')) return 'engines'
   return gte(host, '0.1.7-rc.1') ? 'peers' : 'none'
 }
 

@@ -1,6 +1,6 @@
 // A user's configuration can hold real tokens and the paths of real data, so a smoke-load never gets it.
 
-import { readPatches } from '../plugin/patches.ts'
+import { readLayer } from '../plugin/patches.ts'
 import { finding } from '../report/findings.ts'
 import type { Result } from '../report/schema.ts'
 import { type Profile, userPatchFiles } from './home.ts'
@@ -13,7 +13,7 @@ const REGARDLESS =
 export function isConfigured({ plan }: Installed, profile: Profile): boolean {
   const ids = new Set(plan.rows.map(({ id }) => id))
   return userPatchFiles(profile)
-    .flatMap(readPatches)
+    .flatMap((file) => readLayer(file).patches)
     .some(({ id, config }) => config !== undefined && ids.has(String(id)))
 }
 

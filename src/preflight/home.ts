@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { exactVersion } from '../registry/versions.ts'
 import { InputError, messageOf } from '../system/errors.ts'
 import { didYouMean } from '../system/text.ts'
 import { isRecord } from '../system/values.ts'
@@ -49,9 +50,21 @@ export function readExemptions({ folder }: Profile, warn: (message: string) => v
     // The host does not skip a byte order mark, so a file with one is damaged.
     const value: unknown = JSON.parse(readFileSync(file, 'utf8'))
     if (!isRecord(value)) throw new Error('it must hold an object')
-    return new Map(Object.entries(value).filter((entry): entry is [string, unknown[]] => Array.isArray(entry[1])))
+    const { valid = [], ignored = [] } = Object.groupBy(Object.entries(value), (record) =>
+      isExemption(...record) ? 'valid' : 'ignored',
+    )
+    for (const [id] of ignored)
+      warn(`${file}: dsh ignores the record of ${id}. It takes only exact versions, and names in lower case.`)
+    return new Map(valid as [string, unknown[]][])
   } catch (error) {
     warn(`${file} is damaged, so dsh grants no exemption from it: ${messageOf(error).replaceAll('\uFEFF', '<BOM>')}.`)
     return new Map()
   }
+}
+
+/** As in the host, one inexact version voids the whole record. */
+function isExemption(id: string, hosts: unknown): boolean {
+  const [, name = '', version = ''] = /^(.+)@([^@]+)$/.exec(id) ?? []
+  const isExact = (typed: unknown): boolean => typeof typed === 'string' && exactVersion(typed) === typed.split('+')[0]
+  return name === name.toLowerCase() && isExact(version) && Array.isArray(hosts) && hosts.every(isExact)
 }

@@ -1,9 +1,10 @@
 // The plugins of a profile: its bundles, and every package that one of its rows names. Nothing here writes.
 
 import { existsSync, readdirSync, realpathSync } from 'node:fs'
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
+import { basename, isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { type BundlePlan, bundlesOf, packageOf, patchFilesOf, planOf, readPatches } from '../plugin/patches.ts'
+import type { Patched, PatchLayer, PatchRow } from '../plugin/patches.ts'
+import { applyLayers, bundlesOf, packageOf, patchFilesOf, readLayer } from '../plugin/patches.ts'
 import { installedManifest, type Manifest } from '../registry/manifest.ts'
 import { isPackageName } from '../registry/registry.ts'
 import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
@@ -11,7 +12,6 @@ import { InputError } from '../system/errors.ts'
 import { ancestorsOf } from '../system/paths.ts'
 import { remembered, valueAt } from '../system/values.ts'
 import { type Profile, userPatchFiles } from './home.ts'
-import { activeRows, type Layer, type Row } from './rows.ts'
 
 /** These come with the host, which prefers its own copy to one in the profile. */
 const BUILT_IN_BUNDLE = /^@deepseek-ai\/dsh-(base|web-app|headless)$/
@@ -24,10 +24,12 @@ export interface Installed {
   isBundle: boolean
   /** False for a linked, packed or git copy, which may have nothing to do with the registry's package of that name. */
   isFromRegistry: boolean
+  /** The bundle that depends on it. From 0.2.3, its rows load that bundle's copy, whatever else is added. */
+  partOf?: Installed
   /** The rows that go when it is disabled: those that name it, and those that it inserts. */
-  rows: Row[]
+  rows: PatchRow[]
   /** What its own patch files do, before the user's. */
-  plan: BundlePlan
+  plan: Patched
 }
 
 type Warn = (message: string) => void
@@ -41,7 +43,7 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
       const { name = basename(folder), version = '0.0.0' } = published
       const spec = String(valueAt(manifest?.dependencies, name) ?? '')
       const isFromRegistry = !/[:/\\]|\.tgz$/.test(spec) && folder.split(/[\\/]/).includes('node_modules')
-      return { name, version, published, folder, isBundle: false, isFromRegistry, rows: [], plan: planOf([]) }
+      return { name, version, published, folder, isBundle: false, isFromRegistry, rows: [], plan: applyLayers([]) }
     })
   }
 
@@ -50,25 +52,29 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
     if (!folder && !isLockstepName(name)) warn(`The bundle ${name} is not installed, so it was not checked.`)
     if (!folder) return []
     const layers = layersOf(pluginAt(folder), warn)
-    Object.assign(pluginAt(folder), { isBundle: true, plan: planOf(layers.flatMap(({ patches }) => patches)) })
+    Object.assign(pluginAt(folder), { isBundle: true, plan: applyLayers(layers) })
     return layers
   })
-  const userLayers = userPatchFiles(profile).map((file) => ({ base: dirname(file), patches: readPatches(file) }))
-  for (const row of activeRows([...bundleLayers, ...userLayers])) {
+  const userLayers = userPatchFiles(profile).map((file) => readLayer(file))
+  for (const row of applyLayers([...bundleLayers, ...userLayers]).rows.filter(
+    ({ isDisabled }) => isDisabled !== true,
+  )) {
     const folder = folderOf(row, profile)
-    if (!folder && !/^(cordis:|@deepseek-ai\/)/.test(row.module)) {
-      warn(`The row "${row.label}" names ${row.module}, which is not installed, so it was not checked.`)
+    if (!folder && !/^(cordis:|@deepseek-ai\/)/.test(row.name)) {
+      warn(`The row "${row.id ?? row.name}" names ${row.name}, which is not installed, so it was not checked.`)
     }
+    const parent = row.bundle ? pluginAt(row.bundle) : undefined
+    if (folder && valueAt(parent?.published.dependencies, packageOf(row.name))) pluginAt(folder).partOf = parent
     const owners = new Set([row.bundle, folder === realpathSync(profile.folder) ? undefined : folder])
     for (const owner of owners) if (owner) pluginAt(owner).rows.push(row)
   }
   return [...plugins.values()].filter((plugin) => !isSwitchedOff(plugin))
 }
 
-function layersOf({ name, published, folder }: Installed, warn: Warn): Layer[] {
+function layersOf({ name, published, folder }: Installed, warn: Warn): PatchLayer[] {
   try {
     const files = patchFilesOf(published).map((path) => join(folder, path))
-    return files.map((file) => ({ base: dirname(file), bundle: folder, patches: readPatches(file) }))
+    return files.map((file) => readLayer(file, folder))
   } catch (error) {
     if (!(error instanceof InputError)) throw error
     warn(`The rows of ${name} are unknown. ${error.message}`)
@@ -78,12 +84,12 @@ function layersOf({ name, published, folder }: Installed, warn: Warn): Layer[] {
 
 /** A bundle that only inserts rows, all of which the user has switched off, has nothing left to lose. */
 function isSwitchedOff({ rows, plan }: Installed): boolean {
-  return rows.length === 0 && plan.rows.length > 0 && plan.patched.length === 0
+  return rows.length === 0 && plan.rows.length > 0 && plan.changedIds.length === 0
 }
 
 /** A row that is named by a path is judged by the nearest package.json above it. */
-function folderOf({ module, base, bundle }: Row, profile: Profile): string | undefined {
-  const path = pathOrName(module)
+function folderOf({ name, base, bundle }: PatchRow, profile: Profile): string | undefined {
+  const path = pathOrName(name)
   if (!path.startsWith('.') && !isAbsolute(path)) return findPackage(packageOf(path), [profile.folder, bundle ?? base])
   const file = [base, profile.folder].map((from) => resolve(from, path)).find(existsSync)
   return file && ancestorsOf(realpathSync(file)).find((folder) => existsSync(join(folder, 'package.json')))

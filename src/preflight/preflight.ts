@@ -82,7 +82,7 @@ async function judge(
     // A finding's usual fix is for the plugin's author.
     findings: remedy ? findings.map((finding) => ({ ...finding, fix: remedy.remedy })) : [],
     profile: profile.name,
-    rows: plugin.rows.map(({ label }) => label),
+    rows: plugin.rows.map(({ id, name }) => id ?? name),
     disabled,
     exempted,
     ...remedy,

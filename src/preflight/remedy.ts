@@ -24,6 +24,16 @@ export async function findRemedy(
   registry: Registry,
 ): Promise<Remedy> {
   try {
+    const update = plugin.partOf && (await newestCovering(plugin.partOf, host, registry))
+    if (plugin.partOf && update) return remedyFor(plugin.partOf, profile, host, update)
+    if (plugin.partOf)
+      return remedyFor(
+        plugin,
+        profile,
+        host,
+        undefined,
+        `It comes with ${plugin.partOf.name}, which has no newer version.`,
+      )
     return remedyFor(plugin, profile, host, await newestCovering(plugin, host, registry))
   } catch (error) {
     if (!(error instanceof RegistryError)) throw error
@@ -70,8 +80,7 @@ function remedyFor(
     }
   }
   const command = coveredBy ? addCommand(profile, spec) : allowVersionCommand(profile, spec, host)
-  if (!command)
-    return { coveredBy, remedy: `${finding} Its name, or the profile's, cannot be put in a command safely.` }
+  if (!command) return { coveredBy, remedy: `${finding} No command can be given for this name, or this profile's.` }
   // Both commands are judged by the host that runs them, so the upgrade comes first.
   return {
     coveredBy,

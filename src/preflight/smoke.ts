@@ -1,6 +1,7 @@
 import { basename } from 'node:path'
-import { type CheckOptions, check } from '../check/check.ts'
+import { check } from '../check/check.ts'
 import { packFolder } from '../check/pack/pack.ts'
+import type { CheckOptions } from '../check/runtimes.ts'
 import type { Subject } from '../plugin/subjects.ts'
 import type { Manifest } from '../registry/manifest.ts'
 import type { Result } from '../report/schema.ts'

@@ -13,3 +13,13 @@ export function firstError(output: string): { line: string; log: string } {
   const line = cause ?? lines[first] ?? lines.at(-1) ?? 'It printed nothing.'
   return { line: line.trim(), log: (first < 0 ? lines.slice(-20) : lines.slice(first, first + 40)).join('\n') }
 }
+
+const NO_ANSWER =
+  /META_FETCH_FAIL|FETCH_(5\d\d|40[138]|429)|\bE(5\d\d|40[13]|429)\b|ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENETUNREACH|socket hang up|error (sending request|decoding response)|Could not resolve host|TARBALL_(INTEGRITY|FETCH|EXTRACT)|EINTEGRITY|(server|status) (error|code) \(?5\d\d/i
+const NO_SUCH_PACKAGE = /No matching version|Not Found - 404|404 Not Found|HTTP 404|FETCH_404/
+
+/** Whether an install failed for want of an answer. "There is no such package" is an answer. */
+export function isRegistryDown(output: string): boolean {
+  const { line, log } = firstError(output)
+  return !NO_SUCH_PACKAGE.test(log) && (NO_ANSWER.test(output) || /https?:\/\//.test(line))
+}

@@ -2,10 +2,12 @@ import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { parse } from 'ini'
-import npmDefaults from 'npm-registry-fetch/lib/default-opts.js'
+import { defaultUrl } from 'registry-url'
+
+export const PUBLIC_REGISTRY: string = defaultUrl
 
 /** Settings that say where packages come from. Those that run a program, such as `git`, are never read. */
-const NETWORK_KEY = /^(registry|@[^:]+:registry|\/\/.+|ca|cafile|strict-ssl|proxy|https-proxy|noproxy)$/
+const NETWORK_KEY = /^(registry|@[^:]+:registry|\/\/.+|ca|cafile|cert|key|strict-ssl|proxy|https-proxy|noproxy)$/
 
 /** npm's network settings, under npm's own keys. `registry` is always there and ends in a slash. */
 export type NpmConfig = Record<string, string> & { registry: string }
@@ -29,7 +31,7 @@ export function loadNpmConfig(project?: string, env: NodeJS.ProcessEnv = process
     ...fromEnv,
   }
   const config = Object.fromEntries(Object.entries(merged).filter(([key]) => NETWORK_KEY.test(key))) as NpmConfig
-  return { ...config, registry: (config.registry ?? npmDefaults.registry).replace(/\/?$/, '/') }
+  return { ...config, registry: (config.registry ?? PUBLIC_REGISTRY).replace(/\/?$/, '/') }
 }
 
 function envKey(name: string): string {
@@ -56,4 +58,9 @@ function readNpmrc(file: string, env: NodeJS.ProcessEnv | undefined): Record<str
 /** The address, ending in a slash, of the registry that serves a package. */
 export function registryFor(config: NpmConfig, name: string): string {
   return config[`${name.split('/')[0]}:registry`]?.replace(/\/?$/, '/') ?? config.registry
+}
+
+/** For a step that runs other people's code. */
+export function withoutCredentials(config: NpmConfig): NpmConfig {
+  return Object.fromEntries(Object.entries(config).filter(([key]) => !/^(\/\/|key$)/.test(key))) as NpmConfig
 }

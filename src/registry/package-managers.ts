@@ -2,14 +2,19 @@
 
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { stringify } from 'ini'
-import { cachedFolder, cachePath } from '../system/cache.ts'
+import { cachedFolder, cachePath, discard, isIntact } from '../system/cache.ts'
 import { proxyEnvironment } from '../system/environment.ts'
 import { platformName } from '../system/platform.ts'
+import type { Finished, Launch } from '../system/process.ts'
+import { runChild } from '../system/process.ts'
+import { isRegistryDown } from './installer-output.ts'
 import type { NpmConfig } from './npm-config.ts'
 import { registryFor } from './npm-config.ts'
 import type { Registry } from './registry.ts'
 import { tarballPath } from './registry.ts'
+import { MAX_REQUESTS_AT_ONCE } from './release.ts'
 
 export type PackageManagerName = 'pnpm@10' | 'pnpm@11' | 'pnpm@12' | 'npm'
 
@@ -75,14 +80,17 @@ export function packageManagerFolder(manager: PackageManagerName): string {
   return cachePath('tools', `${name.replace(/^@/, '').replace('/', '-')}-${version}`)
 }
 
+const verified = new Set<string>()
+
 export async function packageManager(manager: PackageManagerName, registry: Registry): Promise<PackageManager> {
   const { name, version, integrity, script } = pinOf(manager)
   const folder = packageManagerFolder(manager)
   const executable = process.platform === 'win32' ? 'pnpm.exe' : 'pnpm'
+  if (!verified.has(folder) && !isIntact(folder)) discard(folder)
+  verified.add(folder)
   await cachedFolder(folder, async (staging) => {
     const tarball = registryFor(registry.config, name) + tarballPath(name, version)
-    const { unpack } = await import('./unpack.ts')
-    await unpack(await registry.tarball({ name, version, dist: { tarball, integrity } }), staging)
+    await registry.extract({ name, version, dist: { tarball, integrity } }, staging)
     if (script) writeLaunchers(join(staging, '.bin'), name, script)
     else chmodSync(join(staging, executable), 0o755)
   })
@@ -120,6 +128,8 @@ export function registryAccess(home: string, config: NpmConfig): Disposable & { 
   const settings = pnpmSettings({
     registry: config.registry,
     store_dir: cachePath('pnpm-store'),
+    cache_dir: cachePath('pnpm-metadata'),
+    network_concurrency: MAX_REQUESTS_AT_ONCE,
     // A hard link would let a plugin that edits its own files change the store.
     package_import_method: 'clone-or-copy',
     // On release day, everything is minutes old.
@@ -131,4 +141,25 @@ export function registryAccess(home: string, config: NpmConfig): Disposable & { 
     fetch_retry_maxtimeout: 2000,
   })
   return { env: { ...proxyEnvironment(), ...settings }, [Symbol.dispose]: () => rmSync(npmrc, { force: true }) }
+}
+
+const INSTALL_LIMIT_MS = 10 * 60_000
+/** pnpm itself retries neither a cut or corrupt download, nor for as long as a rate limit lasts. */
+const RETRY_AFTER_MS = [500, 3000]
+
+/** Runs a package manager again while the registry is what fails, and at last from its store alone. */
+export async function runInstaller(launch: Launch): Promise<Finished> {
+  for (let tries = 0; ; tries++) {
+    const finished = await runChild(launch, INSTALL_LIMIT_MS)
+    if (finished.code === 0 || finished.timedOut || !isRegistryDown(finished.output)) return finished
+    const wait = RETRY_AFTER_MS[tries]
+    if (wait) await setTimeout(wait)
+    else {
+      const offline = await runChild(
+        { ...launch, env: { ...launch.env, ...pnpmSettings({ offline: true }) } },
+        INSTALL_LIMIT_MS,
+      )
+      return offline.code === 0 ? offline : finished
+    }
+  }
 }

@@ -26,7 +26,7 @@ export const CATALOG = {
   'build-failed': error('The plugin does not build.', 'Run the build on a fresh clone, and fix its first error.'),
   'install-failed': error(
     '`dsh plugin add` refuses the packed plugin.',
-    'Check that each of its dependencies is published.',
+    'Correct what the message names. The usual cause is a dependency that is not published.',
   ),
   'not-a-bundle': error(
     'The package installs, but the host mounts only packages with `dsh.bundle.patch`.',
@@ -63,6 +63,10 @@ export const CATALOG = {
   'child-failed': error(
     'A child started with `ctx.plugin` or `ctx.inject` threw. The host prints nothing, and the feature is missing.',
     'Fix the error in that child.',
+  ),
+  'preset-broken': error(
+    'An agent preset that the plugin ships does not mount.',
+    "Fix the preset's row that the message names.",
   ),
   'row-missing': error(
     'A row that the bundle inserts is absent or disabled in the running host.',
@@ -124,12 +128,13 @@ export const CATALOG = {
     'Nothing to fix in the plugin. Wait for the next host.',
   ),
   'stage-unsupported': obstacle(
-    'Our probe cannot run this stage on this host, even with no plugin.',
+    'A step of ours does not work on this host. The message names the inner API that has moved.',
     'Update dsh-lockstep.',
   ),
   'registry-error': obstacle('The registry did not deliver a package.', 'Try again later.'),
+  'disk-full': obstacle('The disk that holds the cache or the temporary folder is full.', 'Free some space.'),
   'machine-too-slow': obstacle(
-    'The plugin ran out of time, but even the bare host is slow here.',
+    'A step ran out of time while other programs held the processor.',
     'Try again on a machine that is less busy.',
   ),
   'not-admitted': obstacle(

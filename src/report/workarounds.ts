@@ -38,5 +38,7 @@ export function addCommand(profile: string, spec: string): string | undefined {
 }
 
 export function allowVersionCommand(profile: string, spec: string, dsh: string): string | undefined {
+  // The host grants no exemption to a name with capitals.
+  if (/[A-Z].*@\d/.test(spec)) return undefined
   return pluginCommand(profile, 'allow-version', spec, '--dsh-version', dsh, '--accept-risk')
 }

@@ -1,5 +1,5 @@
 // Work that must be undone however this process ends, Ctrl-C included.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statfsSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -44,4 +44,15 @@ export function scratchFolder(parent: string = tmpdir()): Scratch {
     }
   })
   return { path, [Symbol.dispose]: remove }
+}
+
+/** Below this, a package manager or the host may already have failed to write. */
+const MIN_FREE_BYTES = 16 * 2 ** 20
+
+/** The first of these folders whose disk is full. */
+export function fullDisk(folders: string[]): string | undefined {
+  return folders.filter(existsSync).find((folder) => {
+    const { bavail, bsize, files, ffree } = statfsSync(folder)
+    return bavail * bsize < MIN_FREE_BYTES || (files > 0 && ffree < 100)
+  })
 }

@@ -8,6 +8,20 @@ export class RegistryError extends Error {
   override name = 'RegistryError'
 }
 
+export class DiskFull extends Error {
+  constructor(folder: string) {
+    super(`No space is left on the disk that holds ${folder}.`)
+  }
+}
+
+/** For an error, or for what a program printed. */
+export function isDiskFull(error: unknown): boolean {
+  return (
+    error instanceof DiskFull ||
+    /\bE(NOSPC|DQUOT)\b|No space left on device|Disk quota exceeded/i.test(messageOf(error))
+  )
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
@@ -21,6 +35,6 @@ export function isBadInput(error: unknown): boolean {
 
 /** What to show for an error that ends a run. Only a fault of ours comes with its stack. */
 export function describeFailure(error: unknown): string {
-  const isExpected = isBadInput(error) || error instanceof RegistryError
+  const isExpected = isBadInput(error) || isDiskFull(error) || error instanceof RegistryError
   return (!isExpected && (error as Error).stack) || messageOf(error)
 }

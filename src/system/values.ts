@@ -4,6 +4,12 @@ export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, find: (
   return known.get(key) as Value
 }
 
+/** A value that is found the first time that it is asked for. */
+export function lazy<Value>(find: () => Value): () => Value {
+  const known = new Map<0, Value>()
+  return () => remembered(known, 0, find)
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
@@ -12,3 +18,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function valueAt(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((parent, key) => (isRecord(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value)
 }
+
+/** A value of another program's, whose shape changes between releases. Each use detects what it needs. */
+// biome-ignore lint/suspicious/noExplicitAny: see above
+export type Untyped = any

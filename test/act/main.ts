@@ -51,6 +51,7 @@ run(
   at('bot.yml'),
   at('bot-notify.yml'),
   at('action/.github/workflows/ci.yml'),
+  at('action/.github/workflows/hosts.yml'),
 )
 
 const [github, registry] = await Promise.all([startGitHub(), startRegistry({ upstream: true })])

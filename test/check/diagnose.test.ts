@@ -1,7 +1,8 @@
 // The first error that an author is shown, from output as the host and pnpm print it.
 import { expect, test } from 'vitest'
-import { diagnose, fatalError, fromFirstError, isFailedDownload } from '../../src/check/diagnose.ts'
-import { isRow } from '../../src/check/stages/boot.ts'
+import { diagnose, fatalError } from '../../src/check/attempt/diagnose.ts'
+import { isSameRow } from '../../src/check/probe/protocol.ts'
+import { firstError, isRegistryDown } from '../../src/registry/installer-output.ts'
 
 const refusal = (error: string) =>
   `Error: dsh: plugin tree failed to load: failed to apply loader entry modules (host): ${error}\n    at boot (index.js:1:1)\n`
@@ -40,12 +41,12 @@ test("pnpm's cause is quoted in place of its bare code", () => {
   × adding a new package
   ╰─▶ Failed to resolve dependency tree: No matching version found for semver@^99.0.0
       Failed to resolve semver@^99.0.0`
-  expect(fromFirstError(output).line).toBe('No matching version found for semver@^99.0.0')
+  expect(firstError(output).line).toBe('No matching version found for semver@^99.0.0')
 })
 
 test("a build's first error is not the name of a file that it wrote", () => {
   const output = 'lib/errors.js 1 kB\nlib/error-page.js 2 kB\nsrc/a.ts(1,1): error TS2304: no such name'
-  expect(fromFirstError(output).line).toContain('TS2304')
+  expect(firstError(output).line).toContain('TS2304')
 })
 
 test.each([
@@ -56,11 +57,11 @@ test.each([
   ['No matching version found for a@^99.0.0 while fetching it from http://127.0.0.1/', false],
   ['Could not install from "../a" as it does not exist.', false],
 ])('whether the registry is to blame for: %s', (line, expected) => {
-  expect(isFailedDownload(line)).toBe(expected)
+  expect(isRegistryDown(line)).toBe(expected)
 })
 
 test('a row without an id is found when the host has turned its path into a URL', () => {
-  const expected = { name: './lib/tool.js', isSwitched: false }
-  expect(isRow(expected, { id: 'a1', name: 'file:///profile/node_modules/mine/lib/tool.js' })).toBe(true)
-  expect(isRow(expected, { id: 'a1', name: 'file:///profile/node_modules/mine/mylib/tool.js' })).toBe(false)
+  const expected = { name: './lib/tool.js' }
+  expect(isSameRow(expected, { id: 'a1', name: 'file:///profile/node_modules/mine/lib/tool.js' })).toBe(true)
+  expect(isSameRow(expected, { id: 'a1', name: 'file:///profile/node_modules/mine/mylib/tool.js' })).toBe(false)
 })

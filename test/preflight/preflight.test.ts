@@ -1,13 +1,11 @@
-import { cpSync, readdirSync, statSync } from 'node:fs'
-import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type RegistryStandIn, startRegistry } from '../stand-ins/registry.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { insert, profileOf, snapshot } from './profiles.ts'
 
 const [OLD, NEW] = ['0.2.1-rc.2', '0.2.2-alpha.2']
 const pins = (range: string) => ({ peerDependencies: { '@deepseek-ai/dsh-tools': range } })
-const insert = (...rows: object[]) => JSON.stringify([{ insert: rows }])
 
 let registry: RegistryStandIn
 beforeAll(async () => {
@@ -29,11 +27,6 @@ function installed(name: string, range: string, rows?: object[], profile = 'web'
   }
 }
 
-function profileOf(bundles: string[], dependencies = {}, name = 'web') {
-  const all = ['@deepseek-ai/dsh-base', '@deepseek-ai/dsh-web-app', ...bundles]
-  return { [`profiles/${name}/package.json`]: { dependencies, dsh: { profile: { bundles: all } } } }
-}
-
 const stale = { ...profileOf(['stale']), ...installed('stale', OLD, [{ id: 'stale', name: 'stale' }]) }
 
 function preflight(home: string | Record<string, unknown>, args = ['--dsh', NEW, '--json']) {
@@ -44,8 +37,6 @@ function preflight(home: string | Record<string, unknown>, args = ['--dsh', NEW,
 
 const lost = ({ results }: any) =>
   Object.fromEntries(results.filter((one: any) => one.remedy).map((one: any) => [one.plugin, one.rows]))
-const snapshot = (home: string) =>
-  readdirSync(home, { recursive: true, encoding: 'utf8' }).map((path) => [path, statSync(join(home, path)).mtimeMs])
 
 test('three rows from two packages are reported, and a covered or exempted plugin is not', async () => {
   const home = folder({
@@ -156,10 +147,31 @@ test('a damaged compatibility.json grants nothing, and an outage still gives the
   expect(json.results[0].remedy).toMatch(/registry did not answer.*allow-version/)
 })
 
-test('a name that a shell would run gets no command', async () => {
+test("a preset's row counts, and a bundle's own dependency is mended by updating the bundle", async () => {
+  const preset = {
+    id: 'p',
+    name: '@deepseek-ai/dsh-agent-preset',
+    config: { plugins: [{ id: 'inner', name: 'part' }] },
+  }
+  const files: any = { ...profileOf(['updated']), ...installed('updated', '*', [preset]), ...installed('part', OLD) }
+  files['profiles/web/node_modules/updated/package.json'].dependencies = { part: '1.0.0' }
+  const { json } = await preflight(files)
+  expect(lost(json)).toEqual({ part: ['inner'] })
+  expect(json.results[1].command).toBe('dsh plugin --profile web add updated@1.2.0')
+})
+
+test('one inexact version voids a record of compatibility.json, as in the host', async () => {
+  const { code, json } = await preflight({
+    ...stale,
+    'profiles/web/compatibility.json': { 'stale@1.0.0': [NEW, '0.2.x'] },
+  })
+  expect([code, json.results[0].exempted, json.warnings]).toEqual([1, false, [expect.stringContaining('ignores')]])
+})
+
+test.each(['x$(id)', 'Capitals'])('%s, which a shell would run or the host refuses, gets no command', async (name) => {
   const { json } = await preflight({
     ...stale,
-    'profiles/web/node_modules/stale/package.json': { name: 'x$(id)', version: '1.0.0', ...pins(OLD) },
+    'profiles/web/node_modules/stale/package.json': { name, version: '1.0.0', ...pins(OLD) },
   })
   expect(json.results[0]).toMatchObject({ disabled: true })
   expect(json.results[0].command).toBeUndefined()
@@ -178,36 +190,4 @@ test.each([
 ])('bad input gets one clear message (%#)', async (files, args, message) => {
   const { code, stderr } = await preflight(files, ['--dsh', NEW, ...args])
   expect([code, stderr.trim().split('\n')]).toEqual([2, [expect.stringContaining(message)]])
-})
-
-test("--smoke loads each installed bundle on the real host, never with the user's configuration, and writes nothing to the profile", async () => {
-  const picky = 'profiles/web/node_modules/picky'
-  const home = folder({
-    ...profileOf(['works', 'fails', 'picky']),
-    [`${picky}/package.json`]: {
-      name: 'picky',
-      version: '1.0.0',
-      type: 'module',
-      main: 'index.js',
-      dsh: { bundle: { patch: './p.yml' } },
-    },
-    [`${picky}/p.yml`]: insert({ id: 'picky', name: 'picky' }),
-    [`${picky}/index.js`]: 'export function apply(_, config) { if (config?.port !== 3) throw new Error("no port") }',
-    'cordis.patch.yml': '- id: picky\n  config:\n    port: !!js 1 + 2\n- insert: [{ id: mine, name: not-installed }]\n',
-  })
-  for (const [name, sample] of Object.entries({ works: 'tool-ok', fails: 'missing-export' })) {
-    cpSync(new URL(`../plugins/${sample}`, import.meta.url), join(home, 'profiles/web/node_modules', name), {
-      recursive: true,
-    })
-  }
-  const before = snapshot(home)
-  const { code, json } = await lockstep(['preflight', '--dsh', '0.1.0-rc.8', '--smoke', '--json'], {
-    env: { DSH_HOME: home },
-  })
-  expect(json.results.map(({ verdict, disabled }: any) => [verdict, disabled])).toEqual([
-    ['compatible', false],
-    ['broken', false],
-    ['inconclusive', false],
-  ])
-  expect([code, snapshot(home)]).toEqual([1, before])
 })

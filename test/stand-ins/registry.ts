@@ -3,20 +3,43 @@ import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { isAbsolute } from 'node:path'
 import { Parser } from 'tar'
 import { loadNpmConfig } from '../../src/registry/npm-config.ts'
 import { openRegistry, type Packument, type PublishedManifest } from '../../src/registry/registry.ts'
 import { readRelease } from '../../src/registry/release.ts'
 import { packFiles } from '../../src/registry/tarball.ts'
-import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../../src/registry/versions.ts'
+import { exactVersion, HOST_PACKAGE, HOST_SCOPE, isLockstepName, sortVersions } from '../../src/registry/versions.ts'
 import { cachePath } from '../../src/system/cache.ts'
+import { lazy, remembered } from '../../src/system/values.ts'
+import { NEW_HOST } from '../support/hosts.ts'
+import { wheelPackages } from './wheel.ts'
 
 export type PackageFiles = Record<string, string | Buffer>
+/** Answers true when it has taken the request. `body` is what would have been sent. */
+type Interceptor = (path: string, response: ServerResponse, body: Buffer | string) => unknown
 export type RegistryStandIn = Awaited<ReturnType<typeof startRegistry>>
 
 const sha = (algorithm: string, bytes: Buffer | string, as: 'hex' | 'base64') =>
   createHash(algorithm).update(bytes).digest(as)
-const real = openRegistry(loadNpmConfig())
+const configured = openRegistry(loadNpmConfig())
+
+/** The gated real host comes from the registry where that has all of it, and otherwise from its makers' wheel. */
+const fromWheel = lazy(async () => {
+  const { missing } = await readRelease(configured, NEW_HOST, { stopsEarly: true })
+  return new Map(
+    (missing.length > 0 ? await wheelPackages(configured) : []).map((manifest) => [manifest.name, manifest]),
+  )
+})
+
+async function realPackument(name: string): Promise<Packument | undefined> {
+  const [listed, added] = [await configured.packument(name), (await fromWheel()).get(name)]
+  if (!added) return listed
+  const time = { [added.version]: '2026-10-17T00:00:00.000Z', ...listed?.time }
+  const tags = isLockstepName(name) ? { latest: NEW_HOST } : listed?.['dist-tags']
+  return { name, 'dist-tags': { ...tags }, versions: { ...listed?.versions, [added.version]: added }, time }
+}
+const real = { ...configured, packument: realPackument, listing: realPackument }
 
 function unpackFiles(tarball: Buffer) {
   const files: PackageFiles = {}
@@ -35,6 +58,7 @@ function unpackFiles(tarball: Buffer) {
 
 /** Real tarballs never change, so every test run shares them on disk. */
 async function realTarball(manifest: PublishedManifest) {
+  if (isAbsolute(manifest.dist.tarball)) return readFileSync(manifest.dist.tarball)
   const file = cachePath('stand-in-tarballs', sha('sha1', manifest.dist.integrity ?? manifest.dist.tarball, 'hex'))
   if (existsSync(file)) return readFileSync(file)
   const bytes = await real.tarball(manifest)
@@ -45,6 +69,7 @@ async function realTarball(manifest: PublishedManifest) {
 }
 
 export async function startRegistry({ upstream = false } = {}) {
+  if (upstream) await fromWheel()
   const own = new Map<string, Map<string, { manifest: PublishedManifest; tarball: Buffer; time: string }>>()
   const tags = new Map<string, Record<string, string>>()
   /** Host version to the packages of it that are not listed, or to `all`. */
@@ -52,6 +77,9 @@ export async function startRegistry({ upstream = false } = {}) {
   const laggingTarballs = new Set<string>()
   const requests: string[] = []
   let outage: number | undefined
+  let intercept: Interceptor | undefined
+  /** Third parties' documents are large, and a benchmark should not wait for us to write them again. */
+  const documents = new Map<string, Promise<string>>()
 
   const isHidden = (name: string, version: string) => {
     const names = hidden.get(version)
@@ -95,10 +123,12 @@ export async function startRegistry({ upstream = false } = {}) {
     requests.push(`${request.method} ${path}`)
     if (outage) return response.writeHead(outage).end()
     const [name, file] = path.split('/-/') as [string, string?]
+    const isThirdParty = upstream && !name.startsWith(HOST_SCOPE) && !own.has(name)
     const body = file
       ? await tarball(name, file.slice(name.split('/').at(-1)!.length + 1, -'.tgz'.length))
-      : JSON.stringify(await packument(name))
+      : await remembered(isThirdParty ? documents : new Map(), name, async () => JSON.stringify(await packument(name)))
     if (!body) return response.writeHead(404, { 'content-type': 'application/json' }).end('{"error":"Not found"}')
+    if (intercept?.(path, response, body)) return
     if (file) return response.writeHead(200, { 'content-type': 'application/octet-stream' }).end(body)
     const etag = `"${sha('md5', body, 'hex')}"`
     if (request.headers['if-none-match'] === etag) return response.writeHead(304, { etag }).end()
@@ -184,6 +214,10 @@ export async function startRegistry({ upstream = false } = {}) {
     /** Answers everything with this status, until it is called with none. */
     fail(status?: number) {
       outage = status
+    },
+    /** Lets a test spoil answers, until it is called with nothing. */
+    intercept(interceptor?: Interceptor) {
+      intercept = interceptor
     },
     async close() {
       server.closeAllConnections()

@@ -4,10 +4,10 @@ import { inject } from 'vitest'
 
 export const BIN = fileURLToPath(new URL('../../dist/dsh-lockstep.js', import.meta.url))
 
-/** Runs the built command, without blocking the stand-ins that live in this process. */
+/** Runs the built command, without blocking the stand-ins that live in this process. In a slow test, it has the real hosts. */
 export function lockstep(args: string[], options: { cwd?: string; env?: Record<string, string | undefined> } = {}) {
   return new Promise<{ code: number; stdout: string; stderr: string; json: any }>((resolve) => {
-    const env = { ...process.env, ...options.env }
+    const env = { ...process.env, ...inject('realHosts'), ...options.env }
     execFile(process.execPath, [BIN, ...args], { cwd: options.cwd, env, maxBuffer: 2 ** 26 }, (error, stdout, stderr) =>
       resolve({
         code: error ? Number(error.code) : 0,

@@ -3,7 +3,6 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { TestProject } from 'vitest/node'
-import { installMissingPrograms } from './system.ts'
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -13,7 +12,6 @@ declare module 'vitest' {
 
 export default function setup(project: TestProject) {
   if (Number.parseInt(process.versions.node, 10) < 24) throw new Error('The tests need Node 24: run `npm ci` first.')
-  installMissingPrograms()
   // Tests drive the built command and the built Action, as users do.
   const action = mkdtempSync(join(tmpdir(), 'lockstep-action-'))
   execFileSync(process.execPath, ['scripts/bundle.ts', 'dist'], { stdio: 'inherit' })

@@ -1,6 +1,6 @@
 import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { findBrowser } from '../../src/check/browser/find.ts'
+import { findBrowser } from '../../src/system/chrome.ts'
 import { type Site, startSite } from '../support/site.ts'
 import {
   brokenBy,

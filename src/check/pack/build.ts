@@ -4,18 +4,20 @@ import { cpSync, existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import pLimit from 'p-limit'
 import { pathNode } from '../../host/node.ts'
+import { patchFilesOf } from '../../plugin/patches.ts'
 import type { Plugin } from '../../plugin/repository.ts'
 import { type Package, siblingsOf } from '../../plugin/workspace.ts'
+import { firstError, isRegistryDown } from '../../registry/installer-output.ts'
+import type { Manifest } from '../../registry/manifest.ts'
 import { DEPENDENCY_FIELDS, installedManifest, specsOf } from '../../registry/manifest.ts'
 import { pnpmSettings, registryAccess } from '../../registry/package-managers.ts'
 import type { Registry } from '../../registry/registry.ts'
 import type { FindingCode } from '../../report/catalog.ts'
 import { scratchFolder } from '../../system/cleanup.ts'
 import { scrubbedEnvironment } from '../../system/environment.ts'
+import { isDiskFull } from '../../system/errors.ts'
 import { type Finished, runChild } from '../../system/process.ts'
-import { remembered, valueAt } from '../../system/values.ts'
-import { fromFirstError, isRegistryTrouble } from '../diagnose.ts'
-import { missingEntryPoints } from './entry-points.ts'
+import { isRecord, remembered, valueAt } from '../../system/values.ts'
 import { managerOf } from './manager.ts'
 import { asPacked } from './pack.ts'
 
@@ -28,13 +30,15 @@ export class BuildFailure extends Error {
   readonly code: FindingCode
   readonly log: string
   constructor(code: FindingCode, command: string, { output, timedOut }: Finished) {
-    const { line, log } = fromFirstError(output)
+    const { line, log } = firstError(output)
     super(`\`${command}\` failed: ${timedOut ? 'it ran out of time' : line}`)
-    this.code = isRegistryTrouble(output)
-      ? 'registry-error'
-      : timedOut || NO_SUCH_PROGRAM.test(output)
-        ? 'cannot-build'
-        : code
+    this.code = isDiskFull(output)
+      ? 'disk-full'
+      : code === 'cannot-build' && isRegistryDown(output)
+        ? 'registry-error'
+        : timedOut || NO_SUCH_PROGRAM.test(output)
+          ? 'cannot-build'
+          : code
     this.log = log
   }
 }
@@ -145,4 +149,21 @@ export function createBuilder(
 function hasDanglingLinks(folder: string): boolean {
   const specs = specsOf(installedManifest(folder)?.devDependencies).map(([, spec]) => spec)
   return specs.some((spec) => spec.startsWith('link:') && !existsSync(resolve(folder, spec.slice('link:'.length))))
+}
+
+/** Conditions that neither Node nor the page resolves. */
+const UNUSED_CONDITIONS = /^(types|source|development)/
+
+function targetsOf(exports: unknown): string[] {
+  if (typeof exports === 'string') return [exports]
+  if (!isRecord(exports)) return Array.isArray(exports) ? exports.flatMap(targetsOf) : []
+  return Object.entries(exports).flatMap(([key, inner]) => (UNUSED_CONDITIONS.test(key) ? [] : targetsOf(inner)))
+}
+
+/** The files that a manifest names and its folder lacks. Their absence means that it has not been built. */
+export function missingEntryPoints({ manifest, folder }: { manifest: Manifest; folder: string }): string[] {
+  const named = [...targetsOf(manifest.main), ...targetsOf(manifest.exports), ...patchFilesOf(manifest)]
+  return named.filter(
+    (file) => !file.includes('*') && !['', '.js'].some((ending) => existsSync(join(folder, file + ending))),
+  )
 }

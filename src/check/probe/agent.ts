@@ -1,6 +1,10 @@
 // Creates the agent that users get, and takes it through one turn.
+
 import { randomUUID } from 'node:crypto'
-import { describeError, type Foreign } from './cordis.ts'
+import type { Untyped } from '../../system/values.ts'
+import type { Contributions } from './contributions.ts'
+import { thrownOf, withApi } from './cordis.ts'
+import type { PresetState } from './protocol.ts'
 import { type ObservedCall, PROBE_TOOL, PROMPT, type TurnEnd } from './protocol.ts'
 
 const FIRST_FOR_EVERY_AGENT = { global: true, prepend: true }
@@ -15,41 +19,78 @@ const probeTool = {
 }
 
 /** Only DeepSeek's own provider leads to the scripted model, and a plugin may have made another the default. */
-async function chooseModel(ctx: Foreign): Promise<{ provider: string; model: string }> {
-  const { provider, model } = ctx.get('agentDefaultModel').currentSelection()
+async function chooseModel(ctx: Untyped): Promise<{ provider: string; model: string }> {
   const llm = ctx.get('llm')
-  const official = llm.listProviders?.().find(({ id }: Foreign) => id === 'deepseek-official')?.id
+  // The smallest profiles have no default model.
+  const { provider, model } = ctx.get('agentDefaultModel')?.currentSelection() ?? {}
+  const official = llm.listProviders().find(({ id }: Untyped) => id === 'deepseek-official')?.id
   if (!official || provider === official) return { provider, model }
   return { provider: official, model: (await llm.listModels(official))[0].id }
 }
 
-export async function createAgent(ctx: Foreign, sessionId: string): Promise<Foreign> {
+export async function listPresets(ctx: Untyped, { presets }: Contributions): Promise<PresetState[]> {
+  const listed: Untyped[] = await withApi('agentPresets.list', () => ctx.get('agentPresets')?.list() ?? [])
+  // Early hosts read presets from folders, and trust only their own.
+  return listed.map(({ id, trust = 'system', broken }) => ({
+    id,
+    broken,
+    isOwn: presets.has(id) || trust !== 'system',
+  }))
+}
+
+async function createAgent(ctx: Untyped, preset?: string): Promise<Untyped> {
   const presets = ctx.get('agentPresets')
-  const agentPreset = (await presets?.resolve?.())?.id
-  const { agent } = await ctx.get('agents').create({
-    sessionId,
-    meta: { cwd: process.cwd(), ...(agentPreset && { agentPreset }) },
-    agentOptions: await chooseModel(ctx),
-    async setup(scope: Foreign) {
-      // Without its preset the agent has no built-in tools, and healthy plugins fail.
-      await presets?.mount(scope, agentPreset)
-      // In the agent's own scope, where a plugin's allow-list does not hide it.
-      scope.get('tools').register(probeTool)
-    },
-  })
-  await agent.whenIdle()
+  const agentPreset = preset ?? (await withApi('agentPresets.resolve', () => presets?.resolve()))?.id
+  const agentOptions = await withApi('llm.listProviders', () => chooseModel(ctx))
+  const { agent } = await withApi('agents.create', () =>
+    ctx.get('agents').create({
+      sessionId: `session-${randomUUID()}`,
+      meta: { cwd: process.cwd(), ...(agentPreset && { agentPreset }) },
+      agentOptions,
+      async setup(scope: Untyped) {
+        // Without its preset the agent has no built-in tools, and healthy plugins fail.
+        await withApi('agentPresets.mount', () => presets?.mount(scope, agentPreset))
+        // In the agent's own scope, where a plugin's allow-list does not hide it.
+        await withApi('tools.register', () => scope.get('tools').register(probeTool))
+      },
+    }),
+  )
+  await withApi('agent.whenIdle', () => agent.whenIdle())
   return agent
 }
 
-export async function runTurn(ctx: Foreign, agent: Foreign): Promise<TurnEnd> {
+export async function startAgent(
+  ctx: Untyped,
+  contributions: Contributions,
+  tools: string[],
+  isCodeMode: boolean,
+): Promise<{ agent: Untyped; elsewhere: string[] }> {
+  const presets = tools.length > 0 ? await listPresets(ctx, contributions) : []
+  // Later hosts have no switch for Code Mode, only a preset.
+  const usual = isCodeMode ? presets.find(({ id }) => /^(ptc|code)$/.test(id))?.id : undefined
+  const candidates: { agent: Untyped; has: string[] }[] = []
+  for (const preset of [usual, ...presets.filter(({ isOwn }) => isOwn).map(({ id }) => id)]) {
+    const agent = await createAgent(ctx, preset)
+    const has = await withApi('tools.get', () => tools.filter((name) => ctx.get('tools').get(name, agent)))
+    candidates.push({ agent, has })
+    if (has.length === tools.length) break
+  }
+  const { agent, has } = candidates.reduce((best, next) => (next.has.length > best.has.length ? next : best))
+  // The host runs Code Mode in a sandbox of its own, which some machines lack, and which hides the temporary folder.
+  if (isCodeMode)
+    await Promise.try(() => agent.session.append('sandbox/mode', { mode: 'danger-full-access' })).catch(() => {})
+  return { agent, elsewhere: candidates.flatMap((other) => other.has).filter((name) => !has.includes(name)) }
+}
+
+export async function runTurn(ctx: Untyped, agent: Untyped): Promise<TurnEnd> {
   const calls = observeCalls(ctx)
   // A person would approve the calls that the settings list.
   ctx.on('approval/request', async () => 'allowed-once', FIRST_FOR_EVERY_AGENT)
-  const { promise: ended, resolve: end } = Promise.withResolvers<Foreign>()
-  ctx.on('agent/error', (event: Foreign) => event.agent === agent && end(event.error), FIRST_FOR_EVERY_AGENT)
+  const { promise: ended, resolve: end } = Promise.withResolvers<Untyped>()
+  ctx.on('agent/error', (event: Untyped) => event.agent === agent && end(event.error), FIRST_FOR_EVERY_AGENT)
   ctx.on(
     'session/event',
-    (session: Foreign, { type, data }: Foreign) => {
+    (session: Untyped, { type, data }: Untyped) => {
       if (session.id !== agent.session.id) return
       if (type === 'turn/end') end(data?.reason?.error)
       // Our model never asks for a retry, so this is another provider that cannot be reached.
@@ -58,26 +99,28 @@ export async function runTurn(ctx: Foreign, agent: Foreign): Promise<TurnEnd> {
     FIRST_FOR_EVERY_AGENT,
   )
   const content = [{ type: 'text', text: PROMPT }]
-  agent.followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } })
+  await withApi('agent.followup', () =>
+    agent.followup({ id: randomUUID(), role: 'user', content, source: { kind: 'user' } }),
+  )
   const error = await Promise.race([ended, agent.whenIdle()])
-  return error ? { calls, error: describeError(error), isProviderError: PROVIDER_ERROR.test(error.code) } : { calls }
+  return error ? { calls, error: thrownOf(error), isProviderError: PROVIDER_ERROR.test(error.code) } : { calls }
 }
 
 /** The model sees only text. From inside, an error, a refusal and a result that begins with "Error" differ. */
-function observeCalls(ctx: Foreign): ObservedCall[] {
+function observeCalls(ctx: Untyped): ObservedCall[] {
   const calls: ObservedCall[] = []
   const [decided, dispatched] = [new Set<string>(), new Set<string>()]
   const listeners = {
-    async 'tools/pre-execute'({ callId }: Foreign, next: () => Promise<unknown>) {
+    async 'tools/pre-execute'({ callId }: Untyped, next: () => Promise<unknown>) {
       const decision = await next()
       if (decision) decided.add(callId)
       return decision
     },
-    'tools/execute'({ callId }: Foreign, next: () => Promise<unknown>) {
+    'tools/execute'({ callId }: Untyped, next: () => Promise<unknown>) {
       dispatched.add(callId)
       return next()
     },
-    'tools/result'({ name, callId }: Foreign, { isError, content }: Foreign) {
+    'tools/result'({ name, callId }: Untyped, { isError, content }: Untyped) {
       const text = [content]
         .flat()
         .map((block) => block?.text ?? '')
@@ -90,7 +133,7 @@ function observeCalls(ctx: Foreign): ObservedCall[] {
 }
 
 /** The page lists a session under its workspace. Without one it can still be opened, so a failure here is no matter. */
-export async function addToWorkspace(ctx: Foreign, sessionId: string): Promise<void> {
+export async function addToWorkspace(ctx: Untyped, sessionId: string): Promise<void> {
   try {
     await (await ctx.get('workspaceRegistry')?.create(process.cwd()))?.attachSession(sessionId)
   } catch {}

@@ -1,74 +1,127 @@
 // Reads a Cordis tree. The host's server and its page are both such trees.
-import type { Row, RowState, TreeState } from './protocol.ts'
-
-/** An object of the host's. Its shape changes between releases, so each use detects what it needs. */
-// biome-ignore lint/suspicious/noExplicitAny: see above
-export type Foreign = any
+import type { Untyped } from '../../system/values.ts'
+import type { Row, RowState, Thrown, TreeState } from './protocol.ts'
 
 const STATES: RowState['state'][] = ['pending', 'loading', 'active', 'failed']
 const WARNINGS_AND_ERRORS = 2
 const MAX_SWALLOWED = 10
+const MAX_CHARACTERS = 4000
 
-export function describeError(error: Foreign): string {
+export function thrownOf(error: Untyped): Thrown {
   const text = String(error?.message ?? error)
   const named = error instanceof Error && error.name !== 'Error' ? `${error.name}: ${text}` : text
   const cause = error?.cause?.message
-  return (cause && !text.includes(cause) ? `${named}: ${cause}` : named).slice(0, 4000)
+  const message = cause && !text.includes(cause) ? `${named}: ${cause}` : named
+  const stack = [error?.cause?.stack, error?.stack].filter((part) => typeof part === 'string').join('\n')
+  return { message: message.slice(0, MAX_CHARACTERS), stack: stack.slice(0, 2 * MAX_CHARACTERS) || undefined }
 }
 
-async function errorOf(fiber: Foreign): Promise<string> {
-  return fiber.await().then(() => 'it failed', describeError)
+/** Runs a step that rests on one of the host's inner APIs. When that has moved, the error names it. */
+export async function withApi<Value>(api: string, step: () => Value): Promise<Awaited<Value>> {
+  try {
+    return await step()
+  } catch (error) {
+    const { message, stack } = thrownOf(error)
+    throw Object.assign(new Error(`\`${api}\` failed: ${message}`), { stack })
+  }
 }
 
-async function rowState(entry: Foreign): Promise<RowState> {
+/** From Cordis 4.2, reading `ctx.root` throws. */
+export function rootOf(ctx: Untyped): Untyped {
+  return ctx[Symbol.for('cordis.root')] ?? ctx.root
+}
+
+/** A service itself, without the proxy through which Cordis tells it who is calling. */
+export function originalOf(service: Untyped): Untyped {
+  return service?.[Symbol.for('cordis.original')] ?? service
+}
+
+/** Calls `found` once for each service, before any plugin that injects it starts. */
+export function onService(root: Untyped, found: (name: string, service: Untyped) => void): void {
+  const seen = new WeakSet<object>()
+  function note(name: string, value: Untyped): void {
+    const service = originalOf(value)
+    if (Object(service) !== service || seen.has(service)) return
+    seen.add(service)
+    found(name, service)
+  }
+  root.on('internal/service', note, { global: true })
+  for (const name of Object.keys(root.reflect.props)) note(name, root.get(name))
+}
+
+/** Replaces a method, where it exists, by one that is given the original. */
+export function wrap(
+  target: Untyped,
+  method: string,
+  wrapper: (this: Untyped, original: (...args: Untyped[]) => Untyped, ...args: Untyped[]) => unknown,
+): void {
+  const original = target?.[method]
+  if (typeof original !== 'function') return
+  const value = new Proxy(original, {
+    apply: (_, self, args) => wrapper.call(self, (...given) => Reflect.apply(original, self, given), ...args),
+  })
+  Reflect.defineProperty(target, method, { value, writable: true, configurable: true })
+}
+
+/** The row of the plugin that a context belongs to. */
+export function rowOf(ctx: Untyped): Row {
+  const options = ctx?.fiber?.entry?.options
+  return { id: String(options?.id ?? ''), name: String(options?.name ?? 'A child plugin') }
+}
+
+function errorOf(work: () => Promise<unknown>): Promise<Thrown | undefined> {
+  return Promise.try(work).then(() => undefined, thrownOf)
+}
+
+async function rowState(entry: Untyped): Promise<RowState> {
   const { fiber } = entry
-  const row = { ...rowOf(entry), mcpServer: fiber?.config?.serverName }
+  const row = { ...rowOf({ fiber: { entry } }), mcpServer: fiber?.config?.serverName }
   try {
     if (entry.disabled) return { ...row, state: 'disabled' }
   } catch (error) {
-    return { ...row, state: 'failed', detail: describeError(error) }
+    return { ...row, state: 'failed', error: thrownOf(error) }
   }
-  if (!fiber) return { ...row, state: 'failed' }
+  // A failed import leaves no fiber to ask, but fails again in the same way.
+  if (!fiber) return { ...row, state: 'failed', error: await errorOf(() => entry.parent.tree.import(row.name)) }
   const state = STATES[fiber.state] ?? 'disabled'
-  if (state === 'failed') return { ...row, state, detail: await errorOf(fiber) }
+  if (state === 'failed') return { ...row, state, error: await errorOf(() => fiber.await()) }
   if (state !== 'pending') return { ...row, state }
   const missing = Object.keys(fiber.inject).filter((service) => fiber.ctx.get(service) === undefined)
-  return { ...row, state, detail: `pending (waiting for service: ${missing.join(', ')})` }
-}
-
-function rowOf(entry: Foreign): Row {
-  return { id: String(entry?.options.id ?? ''), name: String(entry?.options.name ?? 'A child plugin') }
+  return { ...row, state, error: { message: `pending (waiting for service: ${missing.join(', ')})` } }
 }
 
 /** Returns a reader of the tree. A child that throws prints nothing and may be gone by the next look, so it listens too. */
-export function watchTree(ctx: Foreign): () => Promise<TreeState> {
-  const failed = new Map<Foreign, Promise<TreeState['children'][0]>>()
-  function note(fiber: Foreign): void {
+export function watchTree(root: Untyped): () => Promise<TreeState> {
+  const failed = new Map<Untyped, Promise<TreeState['children'][0]>>()
+  function note(fiber: Untyped): void {
     if (STATES[fiber.state] !== 'failed' || failed.has(fiber) || fiber.entry?.fiber?.uid === fiber.uid) return
+    const error = errorOf(() => fiber.await())
     failed.set(
       fiber,
-      errorOf(fiber).then((error) => ({ ...rowOf(fiber.entry), error })),
+      error.then((thrown) => ({ ...rowOf({ fiber }), error: thrown ?? { message: 'it failed' } })),
     )
   }
-  ctx.on('internal/status', note, { global: true })
-  const swallowed = watchLog(ctx)
+  root.on('internal/status', note, { global: true })
+  const swallowed = watchLog(root)
   return async () => {
-    const fibers = [...ctx.registry.values()].flatMap((runtime) => [...runtime.fibers])
+    const fibers = await withApi('registry.values', () =>
+      [...root.registry.values()].flatMap(({ fibers }) => [...fibers]),
+    )
     fibers.forEach(note)
     return {
-      rows: await Promise.all([...ctx.get('loader').entries()].map(rowState)),
+      rows: await withApi('loader.entries', () => Promise.all([...root.get('loader').entries()].map(rowState))),
       children: await Promise.all(failed.values()),
-      starting: fibers.filter(({ state }) => STATES[state] === 'loading').map(({ entry }) => rowOf(entry)),
+      starting: fibers.filter(({ state }) => STATES[state] === 'loading').map((fiber) => rowOf({ fiber })),
       swallowed: [...swallowed],
     }
   }
 }
 
-function watchLog(ctx: Foreign): Set<string> {
+function watchLog(ctx: Untyped): Set<string> {
   const messages = new Set<string>()
   ctx.logger?.exporter?.({
     levels: { default: WARNINGS_AND_ERRORS },
-    export({ args: [text] }: Foreign) {
+    export({ args: [text] }: Untyped) {
       const message = typeof text === 'string' && /(listener|observer) (threw|rejected|failed)/.test(text)
       if (message && messages.size < MAX_SWALLOWED) messages.add(text.slice(0, 1000))
     },

@@ -1,5 +1,5 @@
 // Invents values that fit a tool's JSON Schema.
-import type { Foreign } from './cordis.ts'
+import type { Untyped } from '../../system/values.ts'
 
 const MAX_DEPTH = 12
 /** Each variant takes other branches, enum members and booleans. */
@@ -11,7 +11,7 @@ export interface Sample {
   guesses: Set<unknown>
 }
 
-export function samplesOf(schema: Foreign): Sample[] {
+export function samplesOf(schema: Untyped): Sample[] {
   return VARIANTS.map((variant) => {
     const guesses = new Set<unknown>()
     const pick = <Item>(items: Item[]): Item => items[variant % items.length] as Item
@@ -19,7 +19,7 @@ export function samplesOf(schema: Foreign): Sample[] {
       guesses.add(value)
       return value
     }
-    function invent(node: Foreign, depth: number): unknown {
+    function invent(node: Untyped, depth: number): unknown {
       if (!node || depth > MAX_DEPTH) return guess({})
       if ('const' in node) return node.const
       if (node.enum) return pick(node.enum)

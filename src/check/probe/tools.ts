@@ -1,6 +1,9 @@
 // Renders sample values through each tool. No tool is executed here.
+
 import { inspect } from 'node:util'
-import { describeError, type Foreign } from './cordis.ts'
+import type { Untyped } from '../../system/values.ts'
+import type { Contributions } from './contributions.ts'
+import { thrownOf, withApi } from './cordis.ts'
 import { CODE_TOOL, PROBE_TOOL, type ToolRendering } from './protocol.ts'
 import { type Sample, samplesOf } from './samples.ts'
 
@@ -8,18 +11,19 @@ type Outcome = Pick<ToolRendering, 'outcome' | 'detail'>
 const WORST_FIRST: Outcome['outcome'][] = ['not-blocks', 'repaired', 'blocks', 'unknown']
 
 /** The tools API has had three shapes, each with its own way to list. */
-function definitions(tools: Foreign, agent?: Foreign): Foreign[] {
+function definitions(tools: Untyped, agent?: Untyped): Untyped[] {
   const list = ['getAll', 'definitions', 'schemas'].find((method) => typeof tools[method] === 'function')
-  if (!list) throw new Error('this host lists its tools in a way that dsh-lockstep does not know')
-  const listed: Foreign[] = [...tools[list](agent).values()]
+  if (!list) throw new Error('it has none of these methods')
+  const listed: Untyped[] = [...tools[list](agent).values()]
   return listed.map((tool) => (tool.output ? tool : (tool.definition ?? tools.get?.(tool.name, agent) ?? tool)))
 }
 
-export function renderTools(tools: Foreign, agent: Foreign): ToolRendering[] {
-  const global = definitions(tools)
-  const globalNames = new Set(global.map(({ name }) => name))
-  const scoped = agent ? definitions(tools, agent).filter(({ name }) => !globalNames.has(name)) : []
-  return [...global, ...scoped]
+export async function renderTools(tools: Untyped, agent: Untyped, own: Contributions): Promise<ToolRendering[]> {
+  const all = await withApi('tools.getAll, tools.definitions or tools.schemas', () => [
+    ...definitions(tools),
+    ...definitions(tools, agent),
+  ])
+  return [...new Map(all.map((tool) => [tool.name, tool])).values()]
     .filter(({ name }) => name !== PROBE_TOOL && name !== CODE_TOOL)
     .map((tool) => {
       const args = samplesOf(tool.parameters)
@@ -27,20 +31,20 @@ export function renderTools(tools: Foreign, agent: Foreign): ToolRendering[] {
         render(tool, args[index] as Sample, sample),
       )
       outcomes.sort((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome))
-      return { name: tool.name, isGlobal: globalNames.has(tool.name), ...(outcomes[0] as Outcome) }
+      return { name: tool.name, isOwn: own.tools.has(tool.name), ...(outcomes[0] as Outcome) }
     })
 }
 
-function isBlocks(content: Foreign): boolean {
+function isBlocks(content: Untyped): boolean {
   return Array.isArray(content) && content.every((block) => typeof block?.type === 'string' && !lacksText(block))
 }
 
 /** An undefined `text` may only be a lookup that our invented value misses. */
-function lacksText(block: Foreign): boolean {
+function lacksText(block: Untyped): boolean {
   return block.type === 'text' && (!('text' in block) || (typeof block.text === 'object' && block.text !== null))
 }
 
-function render(tool: Foreign, { value: args, guesses: guessedArgs }: Sample, { value, guesses }: Sample): Outcome {
+function render(tool: Untyped, { value: args, guesses: guessedArgs }: Sample, { value, guesses }: Sample): Outcome {
   const isGuess = (part: unknown): boolean => guesses.has(part) || guessedArgs.has(part)
   try {
     const content = tool.output.render(args, value)
@@ -56,6 +60,6 @@ function render(tool: Foreign, { value: args, guesses: guessedArgs }: Sample, { 
     const final = tool.finalizeContent?.(call, { isError: false, value, content })
     return { outcome: isBlocks(final) ? 'repaired' : 'not-blocks', detail }
   } catch (error) {
-    return { outcome: 'unknown', detail: describeError(error) }
+    return { outcome: 'unknown', detail: thrownOf(error).message }
   }
 }

@@ -1,0 +1,3 @@
+- insert:
+    - id: signature
+      name: dsh-example-signature

@@ -1,0 +1,76 @@
+// The checker's side of one visit to the host's page.
+
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import type { Browser } from '../../system/chrome.ts'
+import { within } from '../../system/deadline.ts'
+import type { Untyped } from '../../system/values.ts'
+import type { Tour } from '../page/tour.ts'
+import { step } from './stage.ts'
+
+const MAX_MESSAGES = 100
+/** How the host reports a component, a factory or a chain's `select` that threw: the slot, then the error. */
+export const CRASH = /^(?:slot entry|slot factory occurrence|chain selector) crashed in '(.+?)'[^:]*: (.*)/s
+
+export interface Visit extends Disposable {
+  open(url: string): Promise<void>
+  tour<Step extends keyof Tour>(step: Step, ...args: Parameters<Tour[Step]>): ReturnType<Tour[Step]>
+  /** What the page wrote with `console.error`. */
+  logged: string[]
+  /** Its uncaught errors and rejections, with their stacks. */
+  thrown: string[]
+  /** Answers with the file, or with nothing when the page is past drawing. */
+  screenshot(file: string): Promise<string | undefined>
+}
+
+export async function prepareVisit(browser: Browser, owners: string[]): Promise<Visit> {
+  const page = await browser.newPage()
+  const [logged, thrown] = [[] as string[], [] as string[]]
+  const textOf = (remote: Untyped): string => String(remote?.description ?? remote?.value ?? '').slice(0, 4000)
+  page.on('Runtime.consoleAPICalled', ({ type, args }) => {
+    const text = type === 'error' ? args.map(textOf).join(' ') : ''
+    // A chatty page must not crowd out the one line that tells of a crash.
+    if (text && logged.length < (CRASH.test(text) ? 2 : 1) * MAX_MESSAGES) logged.push(text)
+  })
+  page.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {
+    if (thrown.length < MAX_MESSAGES) thrown.push(textOf(exception) || text)
+  })
+  page.on('Page.javascriptDialogOpening', () =>
+    page.send('Page.handleJavaScriptDialog', { accept: false }).catch(() => {}),
+  )
+  const script = readFileSync(new URL('page.js', import.meta.url), 'utf8')
+  const source = `const dshLockstepOwners = ${JSON.stringify(owners)};${script}`
+  await Promise.all([
+    page.send('Runtime.enable'),
+    page.send('Page.enable'),
+    page.send('Page.addScriptToEvaluateOnNewDocument', { source }),
+  ])
+
+  async function tour(name: string, ...args: unknown[]): Promise<unknown> {
+    const expression = `dshLockstepTour.${name}(...${JSON.stringify(args)})`
+    const evaluated = page.send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })
+    const { result, exceptionDetails } = await step(evaluated)
+    if (exceptionDetails) throw new Error(textOf(exceptionDetails.exception))
+    return result.value
+  }
+
+  return {
+    logged,
+    thrown,
+    tour: tour as Visit['tour'],
+    async open(url) {
+      const { errorText } = await step(page.send('Page.navigate', { url }))
+      if (errorText) throw new Error(`The page did not load: ${errorText}`)
+    },
+    async screenshot(file) {
+      const shot = await within(5000, page.send('Page.captureScreenshot', { optimizeForSpeed: true })).catch(
+        () => undefined,
+      )
+      if (!shot) return undefined
+      mkdirSync(dirname(file), { recursive: true })
+      writeFileSync(file, shot.data, 'base64')
+      return file
+    },
+    [Symbol.dispose]: page[Symbol.dispose],
+  }
+}

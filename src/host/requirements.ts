@@ -1,0 +1,44 @@
+// A plugin's declarations, beside the packages that an installed host has.
+
+import { admits, ENGINES_KEY, meets, requirementsOf } from '../plugin/gate.ts'
+import type { Manifest } from '../registry/manifest.ts'
+import { specsOf } from '../registry/manifest.ts'
+import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
+import { finding, quoted } from '../report/findings.ts'
+import type { Finding, Requirement } from '../report/schema.ts'
+import type { Host } from './host.ts'
+import { versionOnHost } from './host.ts'
+
+export function requirementsOn(manifest: Manifest, host: Host): Requirement[] {
+  const vendored = specsOf(manifest.peerDependencies).filter(
+    ([name]) => name.startsWith(HOST_SCOPE) && !isLockstepName(name),
+  )
+  return [...Object.entries(requirementsOf(manifest)), ...vendored].map(([name, range]) => {
+    const has = name === ENGINES_KEY || isPageModule(name) ? host.version : (versionOnHost(host, name) ?? null)
+    const isGated = name === ENGINES_KEY || isLockstepName(name)
+    const met = isGated ? meets(name, range, host.version) : has !== null && admits(range, has)
+    return { name: quoted(name, 214), range: quoted(range, 1000), host: has, met }
+  })
+}
+
+export function declarationWarnings(manifest: Manifest, host: Host): Finding[] {
+  const names = (field: unknown, isWanted: (name: string) => boolean): string =>
+    specsOf(field)
+      .map(([name]) => name)
+      .filter((name) => isLockstepName(name) && isWanted(name))
+      .join(', ')
+  const shadowing = names(manifest.dependencies, (name) => versionOnHost(host, name) !== undefined)
+  const gone = names(
+    manifest.peerDependencies,
+    (name) => versionOnHost(host, name) === undefined && !isPageModule(name),
+  )
+  return [
+    ...(shadowing ? [finding('declarations', 'host-dependency', `"dependencies" lists ${shadowing}.`)] : []),
+    ...(gone ? [finding('declarations', 'peer-gone', `dsh ${host.version} does not install ${gone}.`)] : []),
+  ]
+}
+
+/** The page's build has some of these compiled in, so their absence from node_modules says nothing. */
+function isPageModule(name: string): boolean {
+  return /\/dsh-client-(ui-primitives|ui-slots|web|store)$/.test(name)
+}
