@@ -33,7 +33,20 @@ export async function loadRepository(files: Files, scope = '.'): Promise<Reposit
   const packages = readPackages(files)
   const listed = settings.plugins?.filter(({ path }) => isWithin(scope, path)) ?? []
   const chosen = listed.length > 0 ? listed : (await discover(files, packages, scope)).map(({ path }) => ({ path }))
-  return { files, settings, plugins: await Promise.all(chosen.map((plugin) => loadPlugin(packages, plugin))) }
+  return {
+    files,
+    settings,
+    plugins: await Promise.all(chosen.map((own) => loadPlugin(packages, withShared(own, settings)))),
+  }
+}
+
+/** `accept` and `scripts` can also be set once, for every plugin. */
+function withShared(own: PluginSettings, { accept, scripts }: Settings): PluginSettings {
+  return {
+    ...(scripts && { scripts }),
+    ...own,
+    ...(accept.length > 0 && { accept: [...accept, ...(own.accept ?? [])] }),
+  }
 }
 
 async function loadPlugin(packages: Packages, settings: PluginSettings): Promise<Plugin> {

@@ -45,6 +45,10 @@ const pluginSchema = v.strictObject({
   with: v.optional(about('Companion plugins to install first.', list(text))),
   env: v.optional(about('Environment variables for the host.', v.record(v.string(), scalar, 'must be a map'))),
   browser: v.optional(about('Whether to load the browser half.', flag)),
+  accept: v.optional(about('Host symbols whose loss is known, for this plugin.', list(text))),
+  scripts: v.optional(
+    about('The package scripts that `check --scripts` runs. By default, typecheck and test.', list(text)),
+  ),
   calls: v.optional(about('Tool calls to run in the turn.', list(callSchema))),
 })
 
@@ -58,6 +62,9 @@ export const settingsSchema = v.strictObject({
   'dev-pins': v.optional(about('Move development pins and overrides too.', flag), DEFAULTS['dev-pins']),
   files: v.optional(about('Also update version mentions in these files.', list(repositoryPath)), []),
   automerge: v.optional(about('Merge the pull request once it has passed.', flag), DEFAULTS.automerge),
+  repairs: v.optional(about('Add the mechanical fixes to the pull request.', flag), DEFAULTS.repairs),
+  accept: v.optional(about('Host symbols whose loss is known, for every plugin.', list(text)), []),
+  scripts: v.optional(about('The package scripts that `check --scripts` runs, for every plugin.', list(text))),
   plugins: v.optional(about('The plugins to check. By default, every plugin found.', list(pluginSchema, 1000))),
 })
 

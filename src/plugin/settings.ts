@@ -14,6 +14,8 @@ export const DEFAULT_SETTINGS = {
   'dev-pins': true,
   files: [] as string[],
   automerge: false,
+  repairs: true,
+  accept: [] as string[],
 } as const
 
 export async function readSettings(files: Files): Promise<Settings> {

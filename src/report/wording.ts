@@ -1,5 +1,7 @@
 // Sentences and marks that every rendering of a result shares.
-import type { Gate, Result, Stage } from './schema.ts'
+import { posix } from 'node:path'
+import { plural } from '../system/text.ts'
+import type { Finding, Gate, Place, Result, Stage } from './schema.ts'
 
 export const STAGE_MARKS: Record<Stage['status'], string> = {
   passed: '✓',
@@ -22,4 +24,17 @@ export function unmetSentence({ unmet, invalid }: Gate): string {
       .map(([name, range]) => `${name} is "${range}"`)
       .join(', ')
   )
+}
+
+/** Such as "3 tools, 2 routes, 4 components". */
+export function usedSentence({ used = {} }: Result): string {
+  return Object.entries(used)
+    .map(([kinds, count]) => plural(count, kinds.replace(/s$/, '')))
+    .join(', ')
+}
+
+/** Each line of a finding, by its path from the repository's root. */
+export function placesOf({ file, line, otherPlaces = [] }: Finding, pluginPath = '.'): Place[] {
+  const places = file === undefined ? [] : [{ file, line: line ?? 1 }, ...otherPlaces]
+  return places.map((place) => ({ ...place, file: posix.join(pluginPath, place.file) }))
 }
