@@ -1,9 +1,12 @@
 // The bot under seeded faults: one process on PGlite, then three on PostgreSQL.
+// Options: --seed N (1), --faults N (200), --repos N (40), --store pglite|postgres (both), --verbose.
+import assert from 'node:assert/strict'
 import { parseArgs } from 'node:util'
 import { playChaos } from './chaos/play.ts'
 
 const STORES = ['pglite', 'postgres'] as const
 const TOTALS = ['faults', 'prsExpected', 'prsOpened', 'duplicatePrs', 'humanCommitsLost', 'duplicateIssues'] as const
+const LISTS = ['leftBehind', 'crashes'] as const
 
 export async function run(args: string[]): Promise<Record<string, unknown>> {
   const { values } = parseArgs({
@@ -25,6 +28,19 @@ export async function run(args: string[]): Promise<Record<string, unknown>> {
 
   const played: Record<string, Awaited<ReturnType<typeof playChaos>>> = {}
   for (const store of stores) played[store] = await playChaos({ store, seed, faults, repos, onLog })
-  const total = (field: (typeof TOTALS)[number]) => Object.values(played).reduce((sum, one) => sum + one[field], 0)
-  return { ...Object.fromEntries(TOTALS.map((field) => [field, total(field)])), seed, ...played }
+  const all = Object.values(played)
+  const sums = TOTALS.map((field) => [field, all.reduce((sum, one) => sum + one[field], 0)])
+  const lists = LISTS.map((field) => [field, all.flatMap((one) => one[field])])
+  const figures = { ...Object.fromEntries([...sums, ...lists]), seed, ...played }
+  const isClean = all.every(
+    (one) =>
+      one.faults >= faults &&
+      one.prsOpened === one.prsExpected &&
+      one.duplicatePrs + one.duplicateIssues + one.humanCommitsLost + one.leftBehind.length + one.crashes.length === 0,
+  )
+  assert.ok(
+    isClean,
+    `A fault was not injected, or something was lost, doubled or left behind:\n${JSON.stringify(figures, null, 2)}`,
+  )
+  return figures
 }

@@ -4,7 +4,6 @@ import { evaluateGate } from '../../src/plugin/gate.ts'
 import { type Repository, startGitHub } from '../../test/stand-ins/github/index.ts'
 import { startRegistry } from '../../test/stand-ins/registry.ts'
 import { answerRun } from '../../test/stand-ins/runner.ts'
-import { until } from '../../test/support/bot.ts'
 import { createPlugin } from '../../test/support/plugin-repository.ts'
 import { startPostgres } from '../../test/support/postgres.ts'
 import { type HumanCommit, injectFaults, TIMEOUT_SECONDS } from './faults.ts'
@@ -19,7 +18,7 @@ export interface ChaosOptions {
 }
 
 const FIRST = '0.2.1-rc.1'
-const MOST_RELEASES = 40
+const MAX_RELEASES = 40
 const SWEEP_SECONDS = 4
 
 /** A pinned plugin needs a pull request, a broken one an issue, and a covered one only a run. */
@@ -71,11 +70,14 @@ export async function playChaos({ store, seed, faults: total, repos, onLog }: Ch
   await fleet.idle()
   const faults = injectFaults(github, fleet, all, seed, total)
   const behind = () => all.filter((repository) => !hasCaughtUp(repository, host, faults.humanCommits))
-  const catchUp = (seconds: number, mayLag = 0) =>
-    until(() => behind().length <= mayLag, { seconds, everyMs: 200 }).catch(() => {})
+  /** Whoever is still behind after the last release is listed in `leftBehind`. */
+  async function catchUp(seconds: number, mayLag = 0) {
+    const deadline = Date.now() + seconds * 1000
+    while (behind().length > mayLag && Date.now() < deadline) await setTimeout(200)
+  }
 
   let releases = 0
-  while (!faults.isDone() && releases < MOST_RELEASES) {
+  while (!faults.isDone() && releases < MAX_RELEASES) {
     host = `0.2.${2 + releases++}-rc.1`
     registry.release(host)
     subscribe()

@@ -1,7 +1,7 @@
 // The real `serve` process, against the stand-ins. Tests, benchmarks and the demo all start it here.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -112,6 +112,12 @@ export async function startBot(options: BotOptions) {
     url,
     webhookUrl,
     metrics,
+    /** So far. On Linux it includes the package managers that the bot has run. */
+    async cpuSeconds() {
+      const stat = process.platform === 'linux' ? readFileSync(`/proc/${bot.pid}/stat`, 'utf8').split(') ')[1]! : ''
+      const childTicks = stat.split(' ').slice(13, 15)
+      return childTicks.reduce((sum, ticks) => sum + Number(ticks) / 100, (await metrics()).process_cpu_seconds_total!)
+    },
     /** Resolves once it has polled the registry afresh, and has no work left from that or from any webhook. */
     async idle(patience = {}) {
       const since = Date.now() / 1000
