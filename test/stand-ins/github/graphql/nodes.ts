@@ -19,7 +19,7 @@ export interface Viewer {
   by: Actor
 }
 
-const MOST_TEXT_BYTES = 512_000
+const MAX_TEXT_BYTES = 512_000
 
 function connection<Item>(items: Item[], toNode: (item: Item) => object, { first, last, after, orderBy }: any) {
   if (!((first ?? last) <= 100)) throw new Refusal(400, 'You must provide a `first` or `last` value of at most 100.')
@@ -45,14 +45,14 @@ export function objectNode(viewer: Viewer, repo: Repo, oid = ''): object | null 
   if (object.type === 'blob') {
     const { bytes } = object
     const isBinary = bytes.subarray(0, 8000).includes(0)
-    const text = () => (isBinary ? null : bytes.toString('utf8', 0, MOST_TEXT_BYTES))
+    const text = () => (isBinary ? null : bytes.toString('utf8', 0, MAX_TEXT_BYTES))
     return {
       __typename: 'Blob',
       oid,
       text,
       isBinary,
       byteSize: bytes.length,
-      isTruncated: bytes.length > MOST_TEXT_BYTES,
+      isTruncated: bytes.length > MAX_TEXT_BYTES,
     }
   }
   if (object.type === 'tree') return { __typename: 'Tree', oid }

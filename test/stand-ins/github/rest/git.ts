@@ -4,7 +4,7 @@ import { found, Refusal } from '../model.ts'
 import { timestamp } from '../shapes.ts'
 import type { Call, Routes } from './route.ts'
 
-const MOST_TREE_ENTRIES = 100_000
+const MAX_TREE_ENTRIES = 100_000
 
 const refJson = (branch: string, sha: string) => ({ ref: `refs/heads/${branch}`, object: { type: 'commit', sha } })
 const base64Lines = (bytes: Buffer) => bytes.toString('base64').replace(/.{1,60}/g, '$&\n')
@@ -26,7 +26,7 @@ function commitJson(git: Git, sha: string) {
 function treeJson(git: Git, sha: string, recursive: boolean) {
   const { entries } = found(git.get('tree', sha))
   const all = recursive ? git.walk(sha) : [...entries]
-  const tree = all.slice(0, MOST_TREE_ENTRIES).map(([path, { mode, oid }]) => ({
+  const tree = all.slice(0, MAX_TREE_ENTRIES).map(([path, { mode, oid }]) => ({
     path,
     mode: mode.padStart(6, '0'),
     type: mode === FOLDER ? 'tree' : 'blob',
