@@ -1,5 +1,5 @@
 name: dsh-lockstep
-description: Smoke-load DeepSeek Harness (dsh) plugins on the real host, and keep them working as it releases
+description: Check DeepSeek Harness (dsh) plugins on the real host, and keep them working as it releases
 branding:
   icon: link
   color: blue
@@ -7,7 +7,7 @@ branding:
 inputs:
   mode:
     description: >-
-      `check` smoke-loads plugins. `plan` and `publish` are the writing steps of the serverless workflow.
+      `check` tests plugins on the real host. `plan` and `publish` are the writing steps of the serverless workflow.
       `notify` sends a digest that the bot has dispatched.
     default: check
   plugin:
