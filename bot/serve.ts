@@ -1,5 +1,4 @@
 // The life of the process: register the App if there is none, run the bot, and stop on a signal.
-
 import { mkdtempDisposable } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -11,8 +10,7 @@ import { GitHubApp } from './github/app.ts'
 import { Throttle } from './github/throttle.ts'
 import { healthRoute, metricsRoute } from './http/operator.ts'
 import { register } from './http/registration.ts'
-import type { Route } from './http/server.ts'
-import { startServer } from './http/server.ts'
+import { type Route, startServer } from './http/server.ts'
 import { webhookRoute } from './http/webhooks.ts'
 import type { BotContext } from './jobs/context.ts'
 import { queueDueDigests, sendDigest } from './jobs/digests.ts'

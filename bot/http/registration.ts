@@ -1,5 +1,4 @@
 // Registers the GitHub App from app.yml, through GitHub's manifest flow, and saves its credentials.
-
 import { randomBytes } from 'node:crypto'
 import { appendFileSync, chmodSync, readFileSync } from 'node:fs'
 import type { ServerResponse } from 'node:http'

@@ -1,5 +1,4 @@
 // Follows the host's dist-tags, and makes every repository due when a channel moves.
-
 import { isDeepStrictEqual } from 'node:util'
 import npmFetch from 'npm-registry-fetch'
 import * as v from 'valibot'

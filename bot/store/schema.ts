@@ -42,7 +42,7 @@ export const SCHEMAS: SchemaHistory[] = [
         is_secondary boolean NOT NULL DEFAULT false
       );`,
 
-      // One copy of the channels, and one queue. pg-boss's schema may serve another program too, so only our jobs leave it.
+      // One copy of the channels, and one queue. pg-boss's schema stays, since another program may use it too.
       `ALTER TABLE status_head ADD channels_as_of timestamptz;
       UPDATE status_head SET (channels, channels_as_of) = (SELECT channels, as_of FROM heads), revision = revision + 1;
       DROP TABLE heads;
@@ -56,11 +56,13 @@ export const SCHEMAS: SchemaHistory[] = [
       CREATE INDEX ON tasks (priority DESC, due_at) WHERE lease IS NULL;
       CREATE INDEX ON tasks (installation) WHERE lease IS NOT NULL;
       DO $$ BEGIN IF to_regclass('pgboss.job') IS NOT NULL THEN
-        WITH jobs AS (DELETE FROM pgboss.job WHERE name = 'notice' AND data->>'recipient' IN (SELECT recipient FROM digests) RETURNING *)
+        WITH jobs AS (
+          DELETE FROM pgboss.job USING digests
+          WHERE name = 'notice' AND (dsh, recipient) = (data->>'dsh', data->>'recipient')
+          RETURNING digests.id, state, start_after
+        )
         INSERT INTO tasks (kind, id, installation, priority, due_at)
-        SELECT 'digest', digests.id, 0, 4, min(start_after)
-        FROM jobs JOIN digests ON (dsh, recipient) = (data->>'dsh', data->>'recipient')
-        WHERE state < 'completed' GROUP BY digests.id;
+        SELECT 'digest', id, 0, 4, min(start_after) FROM jobs WHERE state < 'completed' GROUP BY id;
       END IF; END $$`,
     ],
   },

@@ -55,7 +55,8 @@ export function subscriptionsOf(sql: Sql, installation: number): Promise<Omit<Li
 /** Every installation that we store anything about. */
 export async function knownInstallations(sql: Sql): Promise<number[]> {
   const rows = await sql.query<{ installation: number }>(
-    'SELECT installation FROM subscriptions UNION SELECT installation FROM tasks UNION SELECT installation FROM rate_limits',
+    `SELECT installation FROM subscriptions UNION SELECT installation FROM tasks
+     UNION SELECT installation FROM rate_limits`,
   )
   return rows.map(({ installation }) => installation)
 }

@@ -1,5 +1,4 @@
 // The public part of the statuses. Every route reads through here, so none can see a private repository.
-
 import { hash } from 'node:crypto'
 import compare from 'semver/functions/compare.js'
 import type { Channels } from '../../src/registry/channels.ts'

@@ -1,5 +1,4 @@
 // Starting runs of our workflow, finding them, and reading their reports.
-
 import { posix } from 'node:path'
 import type { Result } from '../report/schema.ts'
 import { valueAt } from '../system/values.ts'

@@ -157,7 +157,8 @@ function refusedPull(facts: Facts): Problem | undefined {
   if (!pull || pull.number) return undefined
   const link = `[open it yourself](${info.url}/compare/${pull.branch}?expand=1)`
   const { keys, hosts } = about('refused', pull.pairs)
-  const text = `${PULLS_REFUSED} Or ${link}: it covers dsh ${hosts}, and ${hasPassed(facts, pull) ? 'passed' : 'has not passed'} the check.`
+  const verdict = hasPassed(facts, pull) ? 'passed' : 'has not passed'
+  const text = `${PULLS_REFUSED} Or ${link}: it covers dsh ${hosts}, and ${verdict} the check.`
   return { keys, title: `A bump for dsh ${hosts} is waiting on a branch`, text }
 }
 

@@ -1,5 +1,4 @@
 // Decisions about runs: what a finished one counts for, which to start, and when to look again.
-
 import { folderChecks, npmChecks, type RunRequest, requestForPull } from '../github/request.ts'
 import type { WorkflowRun } from '../github/runs.ts'
 import { evaluateGate } from '../plugin/gate.ts'
@@ -80,9 +79,8 @@ export function recordRuns(facts: Facts, runs: ReportedRun[], formerPull?: BumpP
       ? checks.with(records)
       : giveUp((pending) => pending.commit === commit && startedAt >= pending.at - MAX_CLOCK_SKEW, url)
   }
-  return giveUp(
-    ({ commit, at }) => now - at >= (running.some((run) => run.commit === commit) ? MAX_RUN_TIME : RUN_POLL),
-  )
+  const isRunning = (commit: string): boolean => running.some((run) => run.commit === commit)
+  return giveUp(({ commit, at }) => now - at >= (isRunning(commit) ? MAX_RUN_TIME : RUN_POLL))
 }
 
 /** The results that a run of this commit counts for, worst last: of several from a matrix, the last one is kept. */
@@ -112,7 +110,7 @@ function checkOf(facts: Facts, commit: string, plugin: PluginInfo, result: Resul
   return { ...pair, copy: 'npm', revision: result.version }
 }
 
-/** A pull request that was merged as it was tested gives the default branch its verdict. A later fix there undoes a failure. */
+/** A pull request that is merged as tested gives the default branch its verdict. A later fix there undoes a failure. */
 export function followDefaultBranch({ checks, info: { tree } }: Facts): CheckHistory {
   const changed = checks.records.flatMap((record): CheckRecord | [] => {
     const { copy, conclusive } = record
@@ -146,20 +144,12 @@ export function planRuns(facts: Facts): PlannedRun[] {
     retry
       ? !checks.isPending(check)
       : checks.dueAt(check) <= now && (check.copy === 'pull' || !busyHosts.includes(check.host))
-  const {
-    pull: onPull,
-    default: onDefault = [],
-    npm = [],
-  } = Object.groupBy(wantedChecks(facts).filter(isDue), ({ copy }) => copy)
+  const due = Object.groupBy(wantedChecks(facts).filter(isDue), ({ copy }) => copy)
+  const { pull: onPull, default: onDefault = [], npm = [] } = due
   const runs: PlannedRun[] = []
   if (pull && onPull) {
-    runs.push({
-      of: 'pull',
-      branch: pull.branch,
-      commit: pull.commit,
-      request: requestForPull(onPull, contents.plugins),
-      checks: onPull,
-    })
+    const request = requestForPull(onPull, contents.plugins)
+    runs.push({ of: 'pull', branch: pull.branch, commit: pull.commit, request, checks: onPull })
   }
   const groups = [...folderChecks(onDefault, contents.plugins), ...npmChecks(npm)]
   if (groups.length > 0) {
@@ -180,11 +170,8 @@ export function withoutStaleChecks(facts: Facts): Facts {
     const isOnHead = record.copy === 'pull' && pull && checks.runOf({ ...record, revision: pull.tree })
     return paths.has(record.path) && (hosts.includes(record.host) || isOnHead)
   })
-  return {
-    ...facts,
-    checks: new CheckHistory(current),
-    onceBroken: uncoveredPairs(facts, pastHosts).filter(among(broken)),
-  }
+  const onceBroken = uncoveredPairs(facts, pastHosts).filter(among(broken))
+  return { ...facts, checks: new CheckHistory(current), onceBroken }
 }
 
 /** Publishing sends no webhook, so we watch the registry while users wait for a fix that is merged. */

@@ -124,7 +124,7 @@ interface Format1 extends Pick<RepositoryState, 'contents' | 'onceBroken' | 'dec
   seen: string[]
 }
 
-/** The fields that are no longer read go when their objects are next replaced. */
+/** Format 1 is version 0.1.0's. Its leftover fields go when `info`, `contents` and `pull` are next read. */
 function fromFormat1(old: Format1): RepositoryState {
   const { home, contents, trials, onceBroken, pull, declined, issue, releases, seen } = old
   const withRevision = <Run>({ subject, ...run }: { subject: string }): Run => ({ revision: subject, ...run }) as Run

@@ -1,5 +1,4 @@
 // How a set of repositories fares on one release: the content of a notice, and of the release's page.
-
 import type { Channels } from '../registry/channels.ts'
 import { countStandings, type Outcome, outcomesOn, STANDINGS, type Standing, type Summary } from './standing.ts'
 

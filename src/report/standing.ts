@@ -1,5 +1,4 @@
 // How the copy of a plugin that users can install stands on a host. Badges, pages, feeds and digests all say this.
-
 import { clip, oneLine } from '../system/text.ts'
 import type { Gate } from './schema.ts'
 import type { CopyStatus, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'

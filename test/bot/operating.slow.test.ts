@@ -101,3 +101,13 @@ test('a stop does not wait for the jobs that are queueing to write', async () =>
   await until(() => bot.logs.filter(({ name }) => name).length === 3 && github.writes === 1)
   expect([await bot.stop(), github.writes]).toEqual([{ code: 0, stderr: '' }, 1])
 })
+
+test('it starts while GitHub is down, and catches up afterwards', async () => {
+  const { github, plugin, start } = await scene()
+  const repository = plugin('ada/pinned')
+  github.intercept(() => ({ status: 503 }))
+  const bot = await start()
+  await bot.logged('GitHub did not answer')
+  github.intercept()
+  await until(() => repository.runs.length > 0)
+})
