@@ -1,5 +1,5 @@
 // Atom feeds.
-import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
+import { STANDING_LABELS, STANDINGS, standingLabel } from '../../src/report/standing.ts'
 import { type DatedOutcome, type DatedSummary, withPast } from '../store/summary.ts'
 import { type Markup, xml } from './markup.ts'
 import type { PublicStatuses } from './public-statuses.ts'
@@ -64,7 +64,7 @@ export function repositoryFeed(summary: DatedSummary, site: Site): Markup {
   const tested = withPast(summary).outcomes.filter(({ standing }) => standing !== 'untested')
   const entries = tested.map((outcome): Entry => {
     const url = site.url(outcomePath(summary.repository, outcome))
-    const title = `${outcome.plugin} on dsh ${outcome.dsh}: ${STANDING_LABELS[outcome.standing]}`
+    const title = `${outcome.plugin} on dsh ${outcome.dsh}: ${standingLabel(outcome)}`
     return { id: `${url}/${outcome.standing}`, url, title, updated: outcome.since, text: outcomeText(outcome) }
   })
   return feed(`${summary.repository} on dsh`, site.url(statusPath(summary.repository)), entries)

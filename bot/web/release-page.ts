@@ -1,5 +1,5 @@
 import type { DigestEntry } from '../../src/report/digest.ts'
-import { STANDING_LABELS } from '../../src/report/standing.ts'
+import { STANDING_LABELS, standingLabel } from '../../src/report/standing.ts'
 import { bar, bestFirst, icon, layout, number, outcomeLinks, pill, searchForm, tags } from './layout.ts'
 import { type Content, html, type Markup } from './markup.ts'
 import type { ReleaseView, SharedCause } from './public-statuses.ts'
@@ -31,7 +31,7 @@ function entryRow(entry: DigestEntry, site: Site): Markup {
   const { repository, plugin, standing, reason } = entry
   return html`<tr>
     <th scope="row"><a href="${site.href(outcomePath(repository, entry))}">${plugin}</a><div class="soft small">${repository}</div></th>
-    <td>${pill(standing)}</td>
+    <td>${pill(standing, standingLabel(entry))}</td>
     <td>${reason && html`<code>${reason}</code>`}${outcomeLinks(entry)}</td>
   </tr>`
 }

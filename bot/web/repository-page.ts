@@ -10,7 +10,9 @@ import {
   pluginLabel,
   STANDINGS,
   type Standing,
+  standingLabel,
   standingOfCopy,
+  toReviewIn,
 } from '../../src/report/standing.ts'
 import type { CopyStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
 import { baselineSentence, STAGE_MARKS, unmetSentence } from '../../src/report/wording.ts'
@@ -23,6 +25,7 @@ const MEANINGS: Record<Standing, string> = {
   broken: 'What users can install fails on this host.',
   disabled: 'This host refuses to load what users can install, because its declarations do not cover the host.',
   unpublished: 'The default branch has the fix. Users get it when the author publishes.',
+  review: 'It passed, but uses something that this host lacks. A feature may be missing.',
   'needs-bump': 'It works, but its declarations do not cover this host.',
   untested: 'No run has confirmed it on this host.',
   compatible: 'What users can install passed on this host.',
@@ -68,7 +71,7 @@ function copyBlock(title: string, copy: CopyStatus): Markup {
   const untested = result ? 'inconclusive' : silent ? 'the run never reported' : undefined
   return html`<div class="stack">
     <div class="row">
-      <h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : undefined)}
+      <h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : standingLabel({ standing, toReview: toReviewIn(copy) }))}
       <span class="small">${outboundLink(runUrl, 'Run')}</span>${result && stageList(result)}
     </div>
     ${!result && !gate.covered && html`<p class="soft">Not covered: <code>${unmetSentence(gate)}</code></p>`}
@@ -93,7 +96,7 @@ function outcomeCard(outcome: Outcome, plugin: PluginStatus): Markup {
     isFollowed || outcome.pending ? MEANINGS[standing] : 'As last seen: the repository has moved on from this host.'
   return html`<article class="card divided" id="${anchorOf(outcome)}" tabindex="-1">
     <div class="stack">
-      <div class="row spread"><h3>${outcome.plugin} <span class="soft">on dsh ${dsh}</span></h3>${pill(standing)}</div>
+      <div class="row spread"><h3>${outcome.plugin} <span class="soft">on dsh ${dsh}</span></h3>${pill(standing, standingLabel(outcome))}</div>
       <div class="row spread"><p class="soft">${meaning}</p>${outcomeLinks(outcome)}</div>
       ${!isFollowed && reason && html`<pre>${reason}</pre>`}
       ${command && html`<p>As a workaround, users can run this at their own risk, then restart dsh:</p>${copyable(command, 'the command')}`}
@@ -127,7 +130,9 @@ function columnsOf(summary: DatedSummary, channels: Channels): Column[] {
 
 function cell({ dsh, outcomes }: Column, plugin: string): Markup {
   const outcome = outcomes.get(plugin)
-  const content = outcome && html`<a href="#${anchorOf(outcome)}">${pill(outcome.standing)}</a>${outcomeLinks(outcome)}`
+  const content =
+    outcome &&
+    html`<a href="#${anchorOf(outcome)}">${pill(outcome.standing, standingLabel(outcome))}</a>${outcomeLinks(outcome)}`
   return html`<td data-host="${dsh}">${content ?? '–'}</td>`
 }
 

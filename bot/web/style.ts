@@ -15,7 +15,7 @@ export const STYLE = `
 .broken, .failed, .error { --tone: light-dark(#b9202b, #ff8585); --fill: #e5484d }
 .disabled { --tone: light-dark(#a04406, #ffa662); --fill: #f07f2d }
 .unpublished { --tone: light-dark(#6440c0, #bba4ff); --fill: #9272ea }
-.needs-bump, .warning { --tone: light-dark(#795b00, #e6c64f); --fill: #e2b714 }
+.review, .needs-bump, .warning { --tone: light-dark(#795b00, #e6c64f); --fill: #e2b714 }
 .untested, .skipped, .inconclusive { --tone: var(--soft); --fill: #98a1b2 }
 
 *, ::before { box-sizing: border-box }

@@ -1,6 +1,6 @@
 // A digest as one chat message, in a service's own markup and within its size limit.
 import type { Digest, DigestEntry } from '../report/digest.ts'
-import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
+import { STANDING_LABELS, STANDINGS, type Standing, standingLabel } from '../report/standing.ts'
 import { clip, oneLine, plural } from '../system/text.ts'
 
 export interface ChatMarkup {
@@ -13,6 +13,7 @@ const ICONS: Record<Standing, string> = {
   broken: '❌',
   disabled: '⛔',
   unpublished: '📦',
+  review: '🔎',
   'needs-bump': '🟡',
   untested: '❔',
   compatible: '✅',
@@ -29,9 +30,11 @@ function quote(untrusted: string, markup: ChatMarkup): string {
   return markup.literal(clip(oneLine(untrusted), 160).replace(/[<@]|\](?=\()|:(?=\/\/)|www(?=\.)/gi, '$&\u200b'))
 }
 
-function describePlugin({ plugin, repository, reason, issueUrl, command }: DigestEntry, markup: ChatMarkup): string {
+function describePlugin(entry: DigestEntry, markup: ChatMarkup): string {
+  const { plugin, repository, toReview, reason, issueUrl, command } = entry
+  const count = toReview ? ` ${standingLabel(entry)}` : ''
   return [
-    `• ${quote(plugin, markup)} in ${quote(repository, markup)}${reason ? `: ${quote(reason, markup)}` : ''}`,
+    `• ${quote(plugin, markup)} in ${quote(repository, markup)}${count}${reason ? `: ${quote(reason, markup)}` : ''}`,
     issueUrl,
     command && `Workaround: ${markup.literal(command)}`,
   ]

@@ -1,6 +1,14 @@
 import { makeBadge } from 'badge-maker'
 import type { Channels } from '../registry/channels.ts'
-import { outcomesOn, STANDING_LABELS, type Standing, type Summary, summarize, worstOf } from '../report/standing.ts'
+import {
+  type Outcome,
+  outcomesOn,
+  type Standing,
+  type Summary,
+  standingLabel,
+  summarize,
+  worstOf,
+} from '../report/standing.ts'
 import type { RepositoryStatus } from '../report/status.ts'
 
 export interface Badge {
@@ -19,6 +27,7 @@ const COLORS: Record<Standing, string> = {
   broken: 'red',
   disabled: 'orange',
   unpublished: 'yellow',
+  review: 'yellow',
   'needs-bump': 'yellow',
   untested: 'lightgrey',
   compatible: 'brightgreen',
@@ -34,6 +43,12 @@ function defaultChannel(followed: string[], channels: Channels): string {
   return live.includes('latest') ? 'latest' : (live[0] ?? followed[0] ?? 'latest')
 }
 
+/** A symbol that several plugins use counts once. An outcome lists only so many, but has counted them all. */
+function countToReview(outcomes: Outcome[]): number {
+  const distinct = new Set(outcomes.flatMap(({ symbols = [] }) => symbols.map(({ symbol }) => symbol)))
+  return Math.max(distinct.size, ...outcomes.map(({ toReview = 0 }) => toReview))
+}
+
 /** Speaks only of the host that the channel points at now, so an older pass never carries over. */
 export function badgeOf(summary: Summary, channels: Channels, choice: BadgeChoice = {}): Badge {
   const { plugin, channel = defaultChannel(summary.channels, channels) } = choice
@@ -42,7 +57,8 @@ export function badgeOf(summary: Summary, channels: Channels, choice: BadgeChoic
   if (!dsh && !summary.channels.includes(channel)) return unknownBadge('channel')
   const outcomes = dsh ? outcomesOn(summary, dsh).filter((outcome) => !plugin || outcome.plugin === plugin) : []
   const standing = worstOf(outcomes.map((outcome) => outcome.standing))
-  return { label: dsh ? `dsh ${dsh}` : 'dsh', message: STANDING_LABELS[standing], color: COLORS[standing] }
+  const toReview = standing === 'review' ? countToReview(outcomes) : undefined
+  return { label: dsh ? `dsh ${dsh}` : 'dsh', message: standingLabel({ standing, toReview }), color: COLORS[standing] }
 }
 
 export function badgeSvg(badge: Badge): string {

@@ -36,7 +36,10 @@ export function digestOf(dsh: string, summaries: Summary[], channels: Channels):
     channels: tags,
     complete: !entries.some((entry) => entry.pending),
     counts: countStandings(entries),
-    entries: STANDINGS.flatMap((standing) => entries.filter((entry) => entry.standing === standing)),
+    // Without their symbols, they fit in a workflow's input.
+    entries: STANDINGS.flatMap((standing) => entries.filter((entry) => entry.standing === standing)).map(
+      ({ symbols, ...entry }) => entry,
+    ),
   }
 }
 

@@ -1,29 +1,47 @@
 // How the copy of a plugin that users can install stands on a host. Badges, pages, feeds and digests all say this.
 import { clip, oneLine } from '../system/text.ts'
-import type { Gate } from './schema.ts'
+import { remembered } from '../system/values.ts'
+import type { Finding, Gate } from './schema.ts'
 import type { CopyStatus, HostStatus, PluginStatus, RepositoryStatus } from './status.ts'
 import { isAwaited } from './status.ts'
 import { unmetSentence } from './wording.ts'
 import { workaroundCommand } from './workarounds.ts'
 
-/** Worst first. `needs-bump` works, on a host that has no gate to disable it. */
-export const STANDINGS = ['broken', 'disabled', 'unpublished', 'needs-bump', 'untested', 'compatible'] as const
+const MAX_SYMBOLS = 200
+
+/** Worst first. `review` works, but uses something that the host lacks. `needs-bump` works, on a host with no gate. */
+export const STANDINGS = [
+  'broken',
+  'disabled',
+  'unpublished',
+  'review',
+  'needs-bump',
+  'untested',
+  'compatible',
+] as const
 export type Standing = (typeof STANDINGS)[number]
 
 export const STANDING_LABELS: Record<Standing, string> = {
   broken: 'broken',
   disabled: 'disabled by the gate',
   unpublished: 'fixed, not yet published',
+  review: 'works, to review',
   'needs-bump': 'works, needs a bump',
   untested: 'not tested yet',
   compatible: 'compatible',
 }
+
+export type SymbolUse = Pick<Finding, 'severity' | 'code' | 'successor' | 'guide'> & { symbol: string }
 
 /** One plugin on one host, small enough to hold for every repository at once. */
 export interface Outcome {
   plugin: string
   dsh: string
   standing: Standing
+  /** With `review`: how many symbols. */
+  toReview?: number
+  /** The host's symbols that the findings name, errors first. */
+  symbols?: SymbolUse[]
   /** A result that could change this is still to come. */
   pending?: boolean
   /** The code of the finding behind `reason`, when it has one. */
@@ -45,6 +63,35 @@ export interface Summary {
   outcomes: Outcome[]
 }
 
+export function standingLabel({ standing, toReview }: Pick<Outcome, 'standing' | 'toReview'>): string {
+  return toReview ? `works, ${toReview} to review` : STANDING_LABELS[standing]
+}
+
+function brief(text: string): string {
+  return clip(oneLine(text), 300)
+}
+
+/** Each symbol once. An inconclusive result proves nothing about the host. */
+function symbolsOf({ result }: CopyStatus): SymbolUse[] {
+  const findings = result?.verdict === 'inconclusive' ? [] : (result?.findings ?? [])
+  const uses = new Map<string, SymbolUse>()
+  for (const { symbol, severity, code, successor, guide } of errorsFirst(findings)) {
+    if (!symbol) continue
+    const use = remembered(
+      uses,
+      brief(symbol),
+      (): SymbolUse => ({ symbol: brief(symbol), severity, code: brief(code) }),
+    )
+    use.successor ??= successor && brief(successor)
+    use.guide ??= guide && brief(guide)
+  }
+  return [...uses.values()]
+}
+
+export function errorsFirst(findings: Finding[]): Finding[] {
+  return findings.toSorted((a, b) => a.severity.localeCompare(b.severity))
+}
+
 /** The name on one line, and no longer than npm allows. */
 export function pluginLabel({ name }: PluginStatus): string {
   return clip(oneLine(name), 214)
@@ -61,7 +108,12 @@ export function standingOfCopy(copy: CopyStatus): Standing {
   const verdict = copy.result?.verdict
   if (verdict === 'broken') return 'broken'
   if (!covered && enforced) return 'disabled'
-  return verdict === 'compatible' || verdict === 'needs-bump' ? verdict : 'untested'
+  if (verdict !== 'compatible' && verdict !== 'needs-bump') return 'untested'
+  return copy.result?.findings.some(({ symbol }) => symbol) ? 'review' : verdict
+}
+
+export function toReviewIn(copy: CopyStatus): number | undefined {
+  return standingOfCopy(copy) === 'review' ? symbolsOf(copy).length : undefined
 }
 
 function standingOf({ published }: PluginStatus, { installable, defaultBranch }: HostStatus): Standing {
@@ -71,7 +123,7 @@ function standingOf({ published }: PluginStatus, { installable, defaultBranch }:
   // A crash is fixed once a run says so. Declarations can be read.
   const isFixed =
     standing === 'broken'
-      ? source === 'compatible'
+      ? defaultBranch.result?.verdict === 'compatible'
       : !gateOf(installable).covered && gateOf(defaultBranch).covered && source !== 'broken'
   return isFixed ? 'unpublished' : standing
 }
@@ -81,7 +133,7 @@ export function worstOf(standings: Standing[]): Standing {
 }
 
 export function countStandings(outcomes: Iterable<Pick<Outcome, 'standing'>>): Record<Standing, number> {
-  const counts = { broken: 0, disabled: 0, unpublished: 0, 'needs-bump': 0, untested: 0, compatible: 0 }
+  const counts = Object.fromEntries(STANDINGS.map((standing) => [standing, 0])) as Record<Standing, number>
   for (const { standing } of outcomes) counts[standing]++
   return counts
 }
@@ -90,22 +142,32 @@ export function countStandings(outcomes: Iterable<Pick<Outcome, 'standing'>>): R
 function faultOf(copy: CopyStatus): Pick<Outcome, 'code' | 'reason'> {
   const { result, silent } = copy
   const gate = gateOf(copy)
-  const brief = (text: string): string => clip(oneLine(text), 300)
   const error = result?.findings.find(({ severity, stage }) => severity === 'error' && stage !== 'declarations')
   if (!gate.covered && result?.verdict !== 'broken') return { code: 'not-covered', reason: brief(unmetSentence(gate)) }
   if (error) return { code: brief(error.code), reason: brief(error.message) }
+  if (toReviewIn(copy))
+    return {
+      reason: brief(
+        symbolsOf(copy)
+          .map(({ symbol }) => symbol)
+          .join(', '),
+      ),
+    }
   return silent && !result ? { reason: 'The run never reported.' } : {}
 }
 
 function outcomeOf(status: RepositoryStatus, plugin: PluginStatus, dsh: string, host: HostStatus): Outcome {
   const { installable, pullRequest: proposed } = host
   const standing = standingOf(plugin, host)
+  const symbols = symbolsOf(installable)
   const open = status.pullRequest
   const failure = proposed?.result?.verdict === 'broken' ? faultOf(proposed).reason : undefined
   return {
     plugin: pluginLabel(plugin),
     dsh,
     standing,
+    toReview: standing === 'review' ? symbols.length : undefined,
+    symbols: symbols.length > 0 ? symbols.slice(0, MAX_SYMBOLS) : undefined,
     pending: isAwaited(installable) || (proposed && isAwaited(proposed)) || undefined,
     ...faultOf(installable),
     command: workaroundCommand(plugin, dsh, standingOfCopy(installable)),

@@ -18,6 +18,7 @@ import {
   PASSING,
   plugin,
   status,
+  toReview,
   typicalStatus,
 } from '../support/statuses.ts'
 
@@ -58,6 +59,11 @@ describe.each([
     expect(text).toMatch(/Broken \(1\).*\n.*dsh-greeter.*export named 'defineTool'/)
     expect(text).toContain(`allow-version dsh-pinned@1.0.0 --dsh-version ${NEW} --accept-risk`)
     expect(text).toContain(`npm install -g @deepseek-ai/dsh@${OLD}`)
+  })
+
+  test('is told what there is to review', async () => {
+    const text = await message(digest([onNew('acme/old', toReview('Session.events', 'settings.get'))]))
+    expect(text).toMatch(/dsh-old.* works, 2 to review: `?Session\.events, settings\.get/)
   })
 
   test('gets every count within its size limit', async () => {

@@ -10,6 +10,7 @@ import {
   evidence,
   HOSTILE,
   host,
+  lacking,
   missingExport,
   NEW,
   OLD,
@@ -17,6 +18,7 @@ import {
   PASSING,
   plugin,
   status,
+  toReview,
   UNPUBLISHED,
 } from '../support/statuses.ts'
 
@@ -27,6 +29,28 @@ const outcome = (...args: Parameters<typeof plugin>) => summarize(status('acme/a
 test.each([
   ['compatible', 'it passed', PASSING],
   ['compatible', 'only the default branch is broken', { ...PASSING, defaultBranch: evidence('broken') }],
+  ['compatible', 'a warning names no symbol', host(evidence('compatible', { findings: [lacking('')] }))],
+  [
+    'works, 2 to review',
+    'three warnings name two symbols',
+    toReview('Session.events', 'settings.get', 'Session.events'),
+  ],
+  [
+    'works, 250 to review',
+    'more symbols are named than kept',
+    toReview(...Array.from({ length: 250 }, (_, n) => `Icon${n}`)),
+  ],
+  [
+    'works, 1 to review',
+    'it also needs a bump',
+    host(evidence('needs-bump', { enforced: false, findings: [lacking('a.b')] })),
+  ],
+  ['disabled by the gate', 'it has warnings too', host(evidence('needs-bump', { findings: [lacking('a.b')] }))],
+  [
+    'not tested yet',
+    'an inconclusive run has warnings',
+    host(evidence('inconclusive', { findings: [lacking('a.b')] })),
+  ],
   ['not tested yet', 'no run has reported', AWAITED],
   ['not tested yet', 'the run was inconclusive', host(evidence('inconclusive'))],
   ['not tested yet', 'only the default branch passed', { ...AWAITED, defaultBranch: evidence('compatible') }],
@@ -96,6 +120,15 @@ test('a badge speaks of the chosen channel and plugin', () => {
   expect(badge({ channel: 'next' })).toBe('dsh: not tested yet')
   expect(badge({ channel: 'nightly' })).toBe('dsh: unknown channel')
   expect(badge({ plugin: 'dsh-c' })).toBe('dsh: unknown plugin')
+})
+
+test("a monorepo's badge is yellow, and counts each symbol once", () => {
+  const plugins = [toReview('a.b', 'c.d'), PASSING, toReview('c.d', 'e.f')].map((one, n) =>
+    plugin(`p${n}`, { [NEW]: one }),
+  )
+  const summary = summarize(status('acme/a', plugins))
+  expect(badgeOf(summary, LATEST)).toMatchObject({ message: 'works, 3 to review', color: 'yellow' })
+  expect(badgeOf(summary, LATEST, { plugin: 'p2' }).message).toBe('works, 2 to review')
 })
 
 test('static badges stay inside their folder, whatever the names', () => {

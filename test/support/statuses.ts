@@ -22,6 +22,11 @@ export function missingExport(name = 'defineTool', plugin = 'dsh-greeter'): Find
   }
 }
 
+export function lacking(symbol: string, rest: Partial<Finding> = {}): Finding {
+  const message = `This host has no ${symbol}.`
+  return { stage: 'code', severity: 'warning', code: 'symbol-gone', message, symbol, ...rest }
+}
+
 /** Without a verdict, nothing has reported on this copy. */
 export function evidence(
   verdict?: Verdict,
@@ -89,6 +94,10 @@ export const PASSING = host(evidence('compatible'))
 export const AWAITED = host(evidence())
 export const DISABLED = host(evidence('needs-bump'), { pullRequest: evidence('compatible') })
 export const UNPUBLISHED = host(evidence('needs-bump'), { defaultBranch: evidence('compatible') })
+
+export function toReview(...symbols: string[]) {
+  return host(evidence('compatible', { findings: symbols.map((symbol) => lacking(symbol)) }))
+}
 
 export function brokenBy(finding: Finding) {
   return host(evidence('broken', { findings: [finding], baseline: { dsh: OLD, outcome: 'regression' } }))
