@@ -1,6 +1,6 @@
 // What the public routes and the digests need of one repository, with the dates and the past that a status lacks.
 import { sortVersions } from '../../src/registry/versions.ts'
-import { type Outcome, type Summary, summarize } from '../../src/report/standing.ts'
+import { type Outcome, type Summary, summarize } from '../../src/report/outcome.ts'
 import type { RepositoryStatus } from '../../src/report/status.ts'
 
 export const MAX_PAST_HOSTS = 10

@@ -1,5 +1,7 @@
 // Atom feeds.
-import { STANDING_LABELS, STANDINGS, standingLabel } from '../../src/report/standing.ts'
+
+import { standingLabel } from '../../src/report/outcome.ts'
+import { STANDING_LABELS, STANDINGS } from '../../src/report/standing.ts'
 import { type DatedOutcome, type DatedSummary, withPast } from '../store/summary.ts'
 import { type Markup, xml } from './markup.ts'
 import type { PublicStatuses } from './public-statuses.ts'

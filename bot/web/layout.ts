@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto'
-import { type Outcome, STANDING_LABELS, STANDINGS, type Standing } from '../../src/report/standing.ts'
+import type { Outcome } from '../../src/report/outcome.ts'
+import { STANDING_LABELS, STANDINGS, type Standing } from '../../src/report/standing.ts'
 import { type Content, html, Markup } from './markup.ts'
 import { MAX_QUERY_LENGTH, type Search } from './search.ts'
 import type { Site } from './site.ts'
@@ -68,6 +69,7 @@ const ICON_PATHS: Record<Standing, string> = {
   broken: 'm4.5 4.5 7 7m0-7-7 7',
   disabled: 'M4 12 12 4M8 2.3a5.7 5.7 0 1 0 .01 0',
   unpublished: 'M8 10.5V3M5 6l3-3 3 3M3.5 13.5h9',
+  'other-version': 'M3 5.5h10l-2.5-2.5M13 10.5H3l2.5 2.5',
   review: 'M7 2.5a4.5 4.5 0 1 0 .01 0M10.4 10.4l3.1 3.1',
   'needs-bump': 'M8 3.5v5m0 3.5v.1',
   untested: 'M3.5 8h.1m4.4 0h.1m4.4 0h.1',

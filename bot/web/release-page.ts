@@ -1,5 +1,6 @@
 import type { DigestEntry } from '../../src/report/digest.ts'
-import { STANDING_LABELS, standingLabel } from '../../src/report/standing.ts'
+import { standingLabel } from '../../src/report/outcome.ts'
+import { STANDING_LABELS } from '../../src/report/standing.ts'
 import { bar, bestFirst, icon, layout, number, outcomeLinks, pill, searchForm, tags } from './layout.ts'
 import { type Content, html, type Markup } from './markup.ts'
 import type { ReleaseView, SharedCause } from './public-statuses.ts'

@@ -2,18 +2,9 @@ import type { Channels } from '../../src/registry/channels.ts'
 import { sortVersions } from '../../src/registry/versions.ts'
 import { badgeLine } from '../../src/render/badge.ts'
 import { channelsAt } from '../../src/report/digest.ts'
+import { type Outcome, outcomesOn, pluginLabel, standingLabel, symbolsOf } from '../../src/report/outcome.ts'
 import type { Finding, Result } from '../../src/report/schema.ts'
-import {
-  gateOf,
-  type Outcome,
-  outcomesOn,
-  pluginLabel,
-  STANDINGS,
-  type Standing,
-  standingLabel,
-  standingOfCopy,
-  toReviewIn,
-} from '../../src/report/standing.ts'
+import { gateOf, STANDINGS, type Standing, standingOfCopy } from '../../src/report/standing.ts'
 import type { CopyStatus, PluginStatus, RepositoryStatus } from '../../src/report/status.ts'
 import { baselineSentence, STAGE_MARKS, unmetSentence } from '../../src/report/wording.ts'
 import type { DatedSummary } from '../store/summary.ts'
@@ -25,6 +16,7 @@ const MEANINGS: Record<Standing, string> = {
   broken: 'What users can install fails on this host.',
   disabled: 'This host refuses to load what users can install, because its declarations do not cover the host.',
   unpublished: 'The default branch has the fix. Users get it when the author publishes.',
+  'other-version': 'The newest version does not work on this host, but another published version does.',
   review: 'It passed, but uses something that this host lacks. A feature may be missing.',
   'needs-bump': 'It works, but its declarations do not cover this host.',
   untested: 'No run has confirmed it on this host.',
@@ -71,7 +63,7 @@ function copyBlock(title: string, copy: CopyStatus): Markup {
   const untested = result ? 'inconclusive' : silent ? 'the run never reported' : undefined
   return html`<div class="stack">
     <div class="row">
-      <h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : standingLabel({ standing, toReview: toReviewIn(copy) }))}
+      <h4>${title}</h4>${pill(standing, standing === 'untested' ? untested : standingLabel({ standing, toReview: standing === 'review' ? symbolsOf(copy).length : undefined }))}
       <span class="small">${outboundLink(runUrl, 'Run')}</span>${result && stageList(result)}
     </div>
     ${!result && !gate.covered && html`<p class="soft">Not covered: <code>${unmetSentence(gate)}</code></p>`}

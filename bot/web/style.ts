@@ -14,6 +14,7 @@ export const STYLE = `
 .compatible, .passed { --tone: light-dark(#136f37, #56d17f); --fill: #2fb363 }
 .broken, .failed, .error { --tone: light-dark(#b9202b, #ff8585); --fill: #e5484d }
 .disabled { --tone: light-dark(#a04406, #ffa662); --fill: #f07f2d }
+.other-version { --tone: light-dark(#0b6480, #6fd0ee); --fill: #2aa9d2 }
 .unpublished { --tone: light-dark(#6440c0, #bba4ff); --fill: #9272ea }
 .review, .needs-bump, .warning { --tone: light-dark(#795b00, #e6c64f); --fill: #e2b714 }
 .untested, .skipped, .inconclusive { --tone: var(--soft); --fill: #98a1b2 }

@@ -45,7 +45,7 @@ export class RepositoryApi {
 }
 
 /** GraphQL refuses inside HTTP 200. These are its names for REST's statuses. */
-const GRAPHQL_STATUS: Record<string, number> = { FORBIDDEN: 403, STALE_DATA: 409, UNPROCESSABLE: 422 }
+const GRAPHQL_STATUS: Record<string, number> = { FORBIDDEN: 403, NOT_FOUND: 404, STALE_DATA: 409, UNPROCESSABLE: 422 }
 
 /** Whether GitHub refused a request with one of these statuses. A rate limit is not a refusal: it passes. */
 export function isRefusal(error: unknown, ...statuses: number[]): boolean {

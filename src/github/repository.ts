@@ -155,3 +155,11 @@ function freeBranch(branches: BumpBranch[], mergedCommits: string[]): BumpBranch
     if (!branch.head || branch.head.stamp || mergedCommits.includes(branch.head.commit)) return branch
   }
 }
+
+/** The `owner/name` that any repository has now. GitHub follows renames and transfers. */
+export async function currentName(api: RepositoryApi, repository: string): Promise<string> {
+  const [owner, name] = repository.split('/')
+  const query =
+    'query Name($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { nameWithOwner } }'
+  return (await api.query<{ repository: { nameWithOwner: string } }>(query, { owner, name })).repository.nameWithOwner
+}

@@ -1,6 +1,7 @@
 // A digest as one chat message, in a service's own markup and within its size limit.
 import type { Digest, DigestEntry } from '../report/digest.ts'
-import { STANDING_LABELS, STANDINGS, type Standing, standingLabel } from '../report/standing.ts'
+import { standingLabel } from '../report/outcome.ts'
+import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
 import { clip, oneLine, plural } from '../system/text.ts'
 
 export interface ChatMarkup {
@@ -13,6 +14,7 @@ const ICONS: Record<Standing, string> = {
   broken: '❌',
   disabled: '⛔',
   unpublished: '📦',
+  'other-version': '🔁',
   review: '🔎',
   'needs-bump': '🟡',
   untested: '❔',

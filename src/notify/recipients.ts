@@ -1,6 +1,6 @@
 // Who is told. Addresses are secrets, so no message here ever quotes one.
 import { hash } from 'node:crypto'
-import type { Summary } from '../report/standing.ts'
+import type { Summary } from '../report/outcome.ts'
 import { InputError } from '../system/errors.ts'
 import { SERVICES, type WebhookAddress } from './services.ts'
 

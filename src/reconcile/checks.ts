@@ -10,8 +10,8 @@ export const GRACE_PERIOD = 24 * HOUR
 const BACKOFF = [10 * MINUTE, HOUR, 4 * HOUR, 8 * HOUR, 12 * HOUR]
 const MAX_BACKOFF = 24 * HOUR
 
-/** Where a plugin's code comes from: the default branch, our pull request, or npm. */
-export type Copy = 'default' | 'pull' | 'npm'
+/** Where a plugin's code comes from: the default branch, our pull request, npm's `latest`, or another version there. */
+export type Copy = 'default' | 'pull' | 'npm' | 'alternative'
 
 /** One copy of a plugin on one host. `revision` is its git tree, or its version on npm. */
 export interface Check extends Pair {

@@ -1,14 +1,13 @@
-// What we keep of the default branch and of npm's copies, so that an unchanged repository needs no read.
+// What we keep of the default branch, so that an unchanged repository needs no read.
+import { posix } from 'node:path'
 import { findWorkflow } from '../github/workflows.ts'
 import type { Files } from '../plugin/files.ts'
 import { loadRepository } from '../plugin/repository.ts'
 import { DEFAULT_SETTINGS, SETTINGS_FILE } from '../plugin/settings.ts'
-import type { Manifest } from '../registry/manifest.ts'
-import type { Registry } from '../registry/registry.ts'
-import { githubRepositoryOf } from '../registry/repository-field.ts'
+import { authorOf, type Manifest, targetsOf } from '../registry/manifest.ts'
 import { InputError } from '../system/errors.ts'
 import { valueAt } from '../system/values.ts'
-import type { Contents, PluginInfo } from './state.ts'
+import type { Contents } from './state.ts'
 
 /** For `catch`: a file that cannot be used is for the author to fix, and no failure of ours. */
 export function asInputError(error: unknown): InputError {
@@ -29,29 +28,31 @@ export async function readContents(files: Files, before?: Contents): Promise<{ c
     return { contents: { workflow, plugins, channels, hosts, automerge: false }, error }
   }
   const { channels, hosts, automerge } = loaded.settings
-  const copies = new Map(before?.plugins.map(({ name, npm }) => [name, npm]))
-  const plugins = loaded.plugins.map(({ name, path, version, published }) => ({
+  const known = new Map(before?.plugins.map((plugin) => [plugin.name, plugin]))
+  const paths = new Set(await files.list('.'))
+  const plugins = loaded.plugins.map(({ name, path, version, manifest, published }) => ({
     name,
     path,
     version,
     private: published.private === true,
     declarations: declarationsOf(published),
-    npm: copies.get(name),
+    author: authorOf(published),
+    isUnbuilt: isUnbuilt(manifest, path, paths) || undefined,
+    npm: known.get(name)?.npm,
+    namesake: known.get(name)?.namesake,
   }))
   return { contents: { workflow, plugins, channels, hosts, automerge } }
 }
 
-function declarationsOf(manifest: Manifest): Manifest {
-  const { engines, peerDependencies } = manifest
-  return { engines, peerDependencies, dsh: { engines: valueAt(manifest, 'dsh', 'engines') } }
+/** An install from git runs only these scripts, so with none of them it lacks a build that is not committed. */
+function isUnbuilt({ main, exports, scripts }: Manifest, folder: string, paths: Set<string>): boolean {
+  if (['prepare', 'prepack', 'prepublish'].some((script) => valueAt(scripts, script))) return false
+  const isMissing = (file: string): boolean =>
+    ['', '.js', '/index.js'].every((end) => !paths.has(posix.join(folder, file + end)))
+  return targetsOf(valueAt(exports, '.') ?? main ?? exports).some((file) => !file.includes('*') && isMissing(file))
 }
 
-/** npm's copy is the version that `npm install` gives, when it says that it comes from this repository. */
-export async function withNpmCopy(plugin: PluginInfo, repository: string, registry: Registry): Promise<PluginInfo> {
-  const packument = plugin.private ? undefined : await registry.packument(plugin.name)
-  const manifest = packument?.versions[packument['dist-tags'].latest ?? '']
-  const isFromHere = githubRepositoryOf(manifest?.repository)?.toLowerCase() === repository.toLowerCase()
-  // After a rename, the copy that we already knew still names the old address.
-  const isOurs = manifest && (isFromHere || manifest.version === plugin.npm?.version)
-  return { ...plugin, npm: isOurs ? { version: manifest.version, declarations: declarationsOf(manifest) } : undefined }
+export function declarationsOf(manifest: Manifest): Manifest {
+  const { engines, peerDependencies } = manifest
+  return { engines, peerDependencies, dsh: { engines: valueAt(manifest, 'dsh', 'engines') } }
 }

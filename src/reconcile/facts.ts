@@ -6,7 +6,7 @@ import type { Workflow } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
 import { among, type Check, type CheckHistory } from './checks.ts'
-import type { BumpPull, Contents, RepositoryState } from './state.ts'
+import type { BumpPull, Contents, NpmVersion, PluginInfo, RepositoryState } from './state.ts'
 
 /** The stored state, brought up to date, and what else was read in this pass. Nothing changes it in place. */
 export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
@@ -78,13 +78,26 @@ export function pullChecks(pull: BumpPull | undefined): Check[] {
   return pull?.pairs.map((pair) => ({ ...pair, copy: 'pull', revision: pull.tree })) ?? []
 }
 
+/** Another published version, where the host disables npm's copy or breaks it. */
+export function alternativeOn({ checks }: Facts, { path, npm }: PluginInfo, host: string): NpmVersion | undefined {
+  const alternative = npm?.alternatives?.[host]
+  if (!alternative) return undefined
+  const { enforced, covered } = evaluateGate(npm.declarations, host)
+  return (enforced && !covered) ||
+    isBelowFloor(npm.declarations, host) ||
+    checks.verdict('npm', { path, host }) === 'broken'
+    ? alternative
+    : undefined
+}
+
 /** Every check that should have a result. */
 export function wantedChecks(facts: Facts): Check[] {
   const { contents, info, pull, checks } = facts
   const isInPull = among(pull?.pairs)
   const wanted = pullChecks(pull)
   const hosts = testedHosts(facts)
-  for (const { path, declarations, npm } of contents.plugins) {
+  for (const plugin of contents.plugins) {
+    const { path, declarations, npm } = plugin
     for (const pair of hosts.map((host) => ({ path, host }))) {
       // The pull request's run is enough, unless users install the default branch or it has to be seen to recover.
       const isEnough = npm && isInPull(pair) && !checks.isBroken(pair)
@@ -92,6 +105,8 @@ export function wantedChecks(facts: Facts): Check[] {
         wanted.push({ ...pair, copy: 'default', revision: info.tree })
       if (npm && !isBelowFloor(npm.declarations, pair.host))
         wanted.push({ ...pair, copy: 'npm', revision: npm.version })
+      const alternative = alternativeOn(facts, plugin, pair.host)
+      if (alternative) wanted.push({ ...pair, copy: 'alternative', revision: alternative.version })
     }
   }
   return wanted

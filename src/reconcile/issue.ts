@@ -21,7 +21,12 @@ export const PULLS_REFUSED =
 
 const MAX_LIST_CHARACTERS = 6000
 const MAX_KEYS = 500
-const COPY_NAMES: Record<Copy, string> = { default: 'the default branch', pull: 'the bump', npm: "npm's copy" }
+const COPY_NAMES: Record<Copy, string> = {
+  default: 'the default branch',
+  pull: 'the bump',
+  npm: "npm's copy",
+  alternative: 'another version on npm',
+}
 
 /** In the order of the sections. */
 const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, untested]
@@ -164,7 +169,7 @@ function refusedPull(facts: Facts): Problem | undefined {
 
 function untested(facts: Facts): Problem | undefined {
   const overdue = wantedChecks(facts).flatMap((check) => {
-    const run = facts.checks.of(check.copy, check).inconclusive
+    const run = check.copy !== 'alternative' && facts.checks.of(check.copy, check).inconclusive
     return run && (isActionable(run.result) || facts.now - run.since >= GRACE_PERIOD) ? { ...check, run } : []
   })
   const failures = [...Map.groupBy(overdue, pairKey).values()].flatMap((copies) => copies.slice(0, 1))

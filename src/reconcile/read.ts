@@ -11,8 +11,9 @@ import { exactVersion, sortVersions } from '../registry/versions.ts'
 import type { Digest } from '../report/digest.ts'
 import { readBumps } from './bump.ts'
 import { CheckHistory } from './checks.ts'
-import { readContents, withNpmCopy } from './contents.ts'
+import { readContents } from './contents.ts'
 import { type Facts, stateOf } from './facts.ts'
+import { withNpmCopy } from './npm-copy.ts'
 import { bumpOptions, editedPairs } from './pull.ts'
 import type { PlannedRun } from './runs.ts'
 import { followDefaultBranch, type ReportedRun, RUN_POLL, recordRuns, resetForRetry, withPullRun } from './runs.ts'
@@ -103,7 +104,7 @@ async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, 
   }
   const skipReason = info.archived ? 'archived' : !serverless && facts.testedBy === 'serverless' && 'serverless'
   if (skipReason) return { ...facts, skipReason, pull: undefined, checks: new CheckHistory([]) }
-  const plugins = await Promise.all(contents.plugins.map((plugin) => withNpmCopy(plugin, info.name, registry)))
+  const plugins = await Promise.all(contents.plugins.map((plugin) => withNpmCopy(plugin, facts, input)))
   return { ...facts, contents: { ...contents, plugins }, releases: withNewReleases(facts) }
 }
 

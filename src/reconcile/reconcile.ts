@@ -13,7 +13,7 @@ const MAX_PASSES = 4
 
 export interface ReconcileOutput {
   state: RepositoryState
-  /** Absent when the repository is skipped, or has no plugin. */
+  /** Absent when the repository is skipped, or has no plugin and no file that we cannot use. */
   status?: RepositoryStatus
   /** When to reconcile again, even if no webhook comes. */
   wakeAt?: Date
@@ -35,6 +35,6 @@ export async function reconcile(input: ReconcileInput): Promise<ReconcileOutput>
   }
   if (!facts || facts.skipReason) return { state: facts ? stateOf(facts) : input.state }
   const done = await applyDigests(input, facts)
-  const status = done.contents.plugins.length > 0 ? statusOf(done) : undefined
+  const status = done.contents.plugins.length > 0 || done.lastRead?.error ? statusOf(done) : undefined
   return { state: stateOf(done), status, wakeAt: nextWake(done) }
 }

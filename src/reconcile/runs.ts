@@ -105,9 +105,10 @@ function checkOf(facts: Facts, commit: string, plugin: PluginInfo, result: Resul
   }
   if (!testedHosts(facts).includes(pair.host)) return undefined
   if (isOfCheckout) return commit === info.commit ? { ...pair, copy: 'default', revision: info.tree } : undefined
-  const isExpected = commit === info.commit || commit === checks.of('npm', pair).pending?.commit
-  if (!isExpected || result.version !== plugin.npm?.version) return undefined
-  return { ...pair, copy: 'npm', revision: result.version }
+  const copy = result.version === plugin.npm?.alternatives?.[pair.host]?.version ? 'alternative' : 'npm'
+  const isExpected = commit === info.commit || commit === checks.of(copy, pair).pending?.commit
+  if (!isExpected || (copy === 'npm' && result.version !== plugin.npm?.version)) return undefined
+  return { ...pair, copy, revision: result.version }
 }
 
 /** A pull request that is merged as tested gives the default branch its verdict. A later fix there undoes a failure. */
@@ -145,16 +146,24 @@ export function planRuns(facts: Facts): PlannedRun[] {
       ? !checks.isPending(check)
       : checks.dueAt(check) <= now && (check.copy === 'pull' || !busyHosts.includes(check.host))
   const due = Object.groupBy(wantedChecks(facts).filter(isDue), ({ copy }) => copy)
-  const { pull: onPull, default: onDefault = [], npm = [] } = due
+  const { pull: onPull, default: onDefault = [], npm = [], alternative = [] } = due
   const runs: PlannedRun[] = []
   if (pull && onPull) {
     const request = requestForPull(onPull, contents.plugins)
     runs.push({ of: 'pull', branch: pull.branch, commit: pull.commit, request, checks: onPull })
   }
-  const groups = [...folderChecks(onDefault, contents.plugins), ...npmChecks(npm)]
+  // Each host may have another version as its alternative.
+  const published = [npm, ...Map.groupBy(alternative, ({ host }) => host).values()]
+  const groups = [...folderChecks(onDefault, contents.plugins), ...published.flatMap(npmChecks)]
   if (groups.length > 0) {
     const { branch, commit } = info
-    runs.push({ of: 'default', branch, commit, request: { format: 1, checks: groups }, checks: [...onDefault, ...npm] })
+    runs.push({
+      of: 'default',
+      branch,
+      commit,
+      request: { format: 1, checks: groups },
+      checks: [...onDefault, ...published.flat()],
+    })
   }
   return runs
 }

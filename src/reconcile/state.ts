@@ -12,6 +12,15 @@ import type { CheckRecord } from './checks.ts'
 
 export const STATE_FORMAT = 2
 
+export interface NpmVersion {
+  version: string
+  declarations: Manifest
+  /** A dist-tag other than `latest` that points at it. */
+  tag?: string
+  /** The commit that it was published from, where the registry knows it. */
+  commit?: string
+}
+
 export interface PluginInfo {
   name: string
   path: string
@@ -19,8 +28,13 @@ export interface PluginInfo {
   private: boolean
   /** The fields of the published manifest that the gate reads. */
   declarations: Manifest
-  /** npm's copy, when it comes from this repository. */
-  npm?: { version: string; declarations: Manifest }
+  author?: string
+  /** An install from the repository would lack the build. */
+  isUnbuilt?: true
+  /** npm's copy, when it comes from this repository. By host, `alternatives` has another version that covers it. */
+  npm?: NpmVersion & { alternatives?: Record<string, NpmVersion> }
+  /** npm has someone else's package under this name. */
+  namesake?: { repository?: string }
 }
 
 /** What the default branch holds. */

@@ -34,6 +34,22 @@ export function requiredPeers(manifest: Manifest | undefined): [name: string, ra
 
 export const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall']
 
+/** Conditions that neither Node nor the page resolves. */
+const UNUSED_CONDITIONS = /^(types|source|development)/
+
+/** The files that `main` or `exports` names. */
+export function targetsOf(exports: unknown): string[] {
+  if (typeof exports === 'string') return [exports]
+  if (!isRecord(exports)) return Array.isArray(exports) ? exports.flatMap(targetsOf) : []
+  return Object.entries(exports).flatMap(([key, inner]) => (UNUSED_CONDITIONS.test(key) ? [] : targetsOf(inner)))
+}
+
+/** The author's name in lower case, however the field is written. */
+export function authorOf({ author }: Manifest): string | undefined {
+  const name = valueAt(author, 'name') ?? author
+  return (typeof name === 'string' && name.split(/[<(]/, 1)[0]?.trim().toLowerCase()) || undefined
+}
+
 export function manifestFile(folder: string): string {
   return posix.join(folder, 'package.json')
 }

@@ -1,14 +1,7 @@
 import { makeBadge } from 'badge-maker'
 import type { Channels } from '../registry/channels.ts'
-import {
-  type Outcome,
-  outcomesOn,
-  type Standing,
-  type Summary,
-  standingLabel,
-  summarize,
-  worstOf,
-} from '../report/standing.ts'
+import { type Outcome, outcomesOn, type Summary, standingLabel, summarize } from '../report/outcome.ts'
+import { type Standing, worstOf } from '../report/standing.ts'
 import type { RepositoryStatus } from '../report/status.ts'
 
 export interface Badge {
@@ -27,6 +20,7 @@ const COLORS: Record<Standing, string> = {
   broken: 'red',
   disabled: 'orange',
   unpublished: 'yellow',
+  'other-version': 'yellow',
   review: 'yellow',
   'needs-bump': 'yellow',
   untested: 'lightgrey',
@@ -49,6 +43,12 @@ function countToReview(outcomes: Outcome[]): number {
   return Math.max(distinct.size, ...outcomes.map(({ toReview = 0 }) => toReview))
 }
 
+/** A label that names one plugin's version is not true of several plugins. */
+function messageOf(standing: Standing, outcomes: Outcome[]): string {
+  if (standing === 'review') return standingLabel({ standing, toReview: countToReview(outcomes) })
+  return standingLabel((outcomes.length === 1 && outcomes[0]) || { standing })
+}
+
 /** Speaks only of the host that the channel points at now, so an older pass never carries over. */
 export function badgeOf(summary: Summary, channels: Channels, choice: BadgeChoice = {}): Badge {
   const { plugin, channel = defaultChannel(summary.channels, channels) } = choice
@@ -57,8 +57,7 @@ export function badgeOf(summary: Summary, channels: Channels, choice: BadgeChoic
   if (!dsh && !summary.channels.includes(channel)) return unknownBadge('channel')
   const outcomes = dsh ? outcomesOn(summary, dsh).filter((outcome) => !plugin || outcome.plugin === plugin) : []
   const standing = worstOf(outcomes.map((outcome) => outcome.standing))
-  const toReview = standing === 'review' ? countToReview(outcomes) : undefined
-  return { label: dsh ? `dsh ${dsh}` : 'dsh', message: standingLabel({ standing, toReview }), color: COLORS[standing] }
+  return { label: dsh ? `dsh ${dsh}` : 'dsh', message: messageOf(standing, outcomes), color: COLORS[standing] }
 }
 
 export function badgeSvg(badge: Badge): string {

@@ -1,6 +1,7 @@
 // How a set of repositories fares on one release: the content of a notice, and of the release's page.
 import type { Channels } from '../registry/channels.ts'
-import { countStandings, type Outcome, outcomesOn, STANDINGS, type Standing, type Summary } from './standing.ts'
+import { type Outcome, outcomesOn, type Summary } from './outcome.ts'
+import { countStandings, STANDINGS, type Standing } from './standing.ts'
 
 export interface DigestEntry extends Outcome {
   repository: string

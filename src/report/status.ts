@@ -3,6 +3,12 @@ import type { Gate, Result } from './schema.ts'
 
 /** One copy of a plugin against one host. */
 export interface CopyStatus {
+  /** The plugin's version. A status that 0.1.0 stored has none. */
+  version?: string
+  /** The npm dist-tag of that version, other than `latest`. */
+  tag?: string
+  /** The commit that holds this copy's files, where it is known. */
+  commit?: string
   gate: Gate
   /** The check of this very copy, once it has reported. */
   result?: Result
@@ -16,6 +22,8 @@ export interface CopyStatus {
 export interface HostStatus {
   /** What users can install: npm's copy when it comes from this repository, otherwise the default branch. */
   installable: CopyStatus
+  /** Another version on npm that covers the host, when the host disables `installable` or breaks it. */
+  alternative?: CopyStatus
   defaultBranch: CopyStatus
   /** The head of our open pull request, when it names this host. */
   pullRequest?: CopyStatus
@@ -26,6 +34,10 @@ export interface PluginStatus {
   path: string
   /** The version of npm's copy, when that is what users install. */
   published?: string
+  /** npm has someone else's package under this name. */
+  namesake?: { repository?: string }
+  /** It is not on npm, and an install from the repository would lack its build. */
+  unbuilt?: true
   /** By host version. */
   hosts: Record<string, HostStatus>
 }
@@ -37,6 +49,8 @@ export interface RepositoryStatus {
   url: string
   /** The dist-tags that the repository follows. */
   channels: string[]
+  /** Why no check can run. Untrusted text. */
+  obstacle?: string
   plugins: PluginStatus[]
   pullRequest?: { number: number; url: string; draft: boolean; hosts: string[] }
   issue?: { number: number; url: string }

@@ -1,30 +1,17 @@
 // Commands for a plugin's users to paste. Names come from strangers, so only ones that no shell treats specially get in.
 import { HOST_PACKAGE } from '../registry/versions.ts'
-import type { Standing } from './standing.ts'
-import type { HostStatus, PluginStatus } from './status.ts'
 
 const PLAIN_SPEC = /^(@\w[\w.-]*\/)?\w[\w.-]*@\d[\w.+-]*$/
 const PLAIN_VERSION = /^\d[\w.+-]*$/
+const PLAIN_GIT_SPEC = /^github:\w[\w-]*\/[\w.-]+#[\da-f]{40}$/
 
-function allowVersion({ name, published }: PluginStatus, dsh: string, host: HostStatus): string | undefined {
-  const tested = [host.installable, host.pullRequest].flatMap((copy) => copy?.result ?? [])
-  // Admitting it would only trade a missing plugin for a failing one.
-  if (tested.find(({ verdict }) => verdict !== 'inconclusive')?.verdict === 'broken') return undefined
-  const version = published ?? tested[0]?.version ?? ''
-  return allowVersionCommand('web', `${name}@${version}`, dsh)
+export function installHostCommand(dsh: string): string | undefined {
+  return PLAIN_VERSION.test(dsh) ? `npm install -g ${HOST_PACKAGE}@${dsh}` : undefined
 }
 
-function returnToLastGoodHost({ installable }: HostStatus): string | undefined {
-  const baseline = installable.result?.baseline
-  if (baseline?.outcome !== 'regression' || !PLAIN_VERSION.test(baseline.dsh)) return undefined
-  return `npm install -g ${HOST_PACKAGE}@${baseline.dsh}`
-}
-
-/** What gets a user going again while the copy that they have is disabled or broken. */
-export function workaroundCommand(plugin: PluginStatus, dsh: string, standing: Standing): string | undefined {
-  const host = plugin.hosts[dsh]
-  if (host && standing === 'disabled') return allowVersion(plugin, dsh, host)
-  return host && standing === 'broken' ? returnToLastGoodHost(host) : undefined
+export function addFromGitHubCommand(repository: string, commit: string): string | undefined {
+  const spec = `github:${repository}#${commit}`
+  return PLAIN_GIT_SPEC.test(spec) ? `dsh plugin --profile web add "${spec}"` : undefined
 }
 
 function pluginCommand(profile: string, verb: string, spec: string, ...rest: string[]): string | undefined {

@@ -4,7 +4,7 @@ import { deliver } from '../../src/notify/deliver.ts'
 import { parseRecipients } from '../../src/notify/recipients.ts'
 import { SERVICES, signWebhook } from '../../src/notify/services.ts'
 import { digestOf } from '../../src/report/digest.ts'
-import { summarize } from '../../src/report/standing.ts'
+import { summarize } from '../../src/report/outcome.ts'
 import type { RepositoryStatus } from '../../src/report/status.ts'
 import { type Answer, startChat } from '../stand-ins/chat.ts'
 import {

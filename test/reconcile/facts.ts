@@ -8,7 +8,12 @@ import type { Result, Verdict } from '../../src/report/schema.ts'
 export const [OLD, NEW, NEWER] = ['0.2.0-rc.1', '0.2.0-rc.2', '0.2.1-alpha.1']
 export const [MINUTE, HOUR] = [60_000, 3_600_000]
 export const NOW = 1000 * HOUR
-export const REVISIONS: Record<Copy, string> = { default: 'main-tree', pull: 'bump-tree', npm: '1.0.0' }
+export const REVISIONS: Record<Copy, string> = {
+  default: 'main-tree',
+  pull: 'bump-tree',
+  npm: '1.0.0',
+  alternative: '1.1.0',
+}
 export const STAMP = {
   format: 1 as const,
   tree: 'bump-tree',

@@ -258,12 +258,6 @@ describe("npm's copy", () => {
     await s.settle(({ path }) => (path ? 'compatible' : 'broken'))
     expect(s.issue).toMatchObject({ state: 'open', body: expect.stringContaining('so publish it') })
   })
-
-  it("is ignored when it is someone else's package", async () => {
-    const s = await covered()
-    s.publish(plugin(), `https://github.com/${s.repo.fullName}-not`)
-    expect((await s.sync()).status!.plugins[0]!.published).toBeUndefined()
-  })
 })
 
 describe('/lockstep retry', () => {

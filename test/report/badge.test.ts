@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { badgeFiles, badgeOf } from '../../src/render/badge.ts'
 import { digestOf } from '../../src/report/digest.ts'
-import { summarize } from '../../src/report/standing.ts'
+import { summarize } from '../../src/report/outcome.ts'
 import {
   AWAITED,
   brokenBy,

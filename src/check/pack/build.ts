@@ -9,7 +9,7 @@ import type { Plugin } from '../../plugin/repository.ts'
 import { type Package, siblingsOf } from '../../plugin/workspace.ts'
 import { firstError, isRegistryDown } from '../../registry/installer-output.ts'
 import type { Manifest } from '../../registry/manifest.ts'
-import { DEPENDENCY_FIELDS, installedManifest, specsOf } from '../../registry/manifest.ts'
+import { DEPENDENCY_FIELDS, installedManifest, specsOf, targetsOf } from '../../registry/manifest.ts'
 import { pnpmSettings, registryAccess } from '../../registry/package-managers.ts'
 import type { Registry } from '../../registry/registry.ts'
 import type { FindingCode } from '../../report/catalog.ts'
@@ -17,7 +17,7 @@ import { scratchFolder } from '../../system/cleanup.ts'
 import { scrubbedEnvironment } from '../../system/environment.ts'
 import { isDiskFull } from '../../system/errors.ts'
 import { type Finished, runChild } from '../../system/process.ts'
-import { isRecord, remembered, valueAt } from '../../system/values.ts'
+import { remembered, valueAt } from '../../system/values.ts'
 import { managerOf } from './manager.ts'
 import { asPacked } from './pack.ts'
 
@@ -149,15 +149,6 @@ export function createBuilder(
 function hasDanglingLinks(folder: string): boolean {
   const specs = specsOf(installedManifest(folder)?.devDependencies).map(([, spec]) => spec)
   return specs.some((spec) => spec.startsWith('link:') && !existsSync(resolve(folder, spec.slice('link:'.length))))
-}
-
-/** Conditions that neither Node nor the page resolves. */
-const UNUSED_CONDITIONS = /^(types|source|development)/
-
-function targetsOf(exports: unknown): string[] {
-  if (typeof exports === 'string') return [exports]
-  if (!isRecord(exports)) return Array.isArray(exports) ? exports.flatMap(targetsOf) : []
-  return Object.entries(exports).flatMap(([key, inner]) => (UNUSED_CONDITIONS.test(key) ? [] : targetsOf(inner)))
 }
 
 /** The files that a manifest names and its folder lacks. Their absence means that it has not been built. */
