@@ -1,18 +1,17 @@
 // The serverless workflow's only storage: a branch of its own, with the badges and state.json.
+
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
-import type { RepositoryApi } from '../src/github/client.ts'
-import { createCommit } from '../src/github/git.ts'
+import { isRefusal, type RepositoryApi } from '../src/github/client.ts'
+import { branchHead, createCommit } from '../src/github/git.ts'
 import { parseJson } from '../src/github/markers.ts'
 import { BADGE_BRANCH } from '../src/github/workflows.ts'
 import { openState, type RepositoryState, STATE_FORMAT } from '../src/reconcile/state.ts'
 import type { Channels } from '../src/registry/channels.ts'
-import { InputError } from '../src/system/errors.ts'
+import { InputError, messageOf } from '../src/system/errors.ts'
+import { oneLine } from '../src/system/text.ts'
 
 const STATE_FILE = 'state.json'
-const QUERY = `query BadgeBranch($owner: String!, $name: String!, $ref: String!) {
-  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { target { ... on Commit { oid tree { oid } } } } }
-}`
 
 export interface StateFile {
   channels: Channels
@@ -41,22 +40,35 @@ type Save = (stored: StateFile, badges: Record<string, string>) => Promise<void>
 
 /** `save` commits these files, and no others, unless the branch holds them already. */
 export async function openBadgeBranch(api: RepositoryApi): Promise<{ stored: StateFile; save: Save }> {
-  type Found = { repository: { ref: { target: { oid: string; tree: { oid: string } } } | null } }
-  const ref = `refs/heads/${BADGE_BRANCH}`
-  const head = (await api.query<Found>(QUERY, { ref })).repository.ref?.target
-  const files = api.files(head?.tree.oid)
-  const before = await files.read(STATE_FILE)
+  let head = await branchHead(api, BADGE_BRANCH)
+  let saved = await api.files(head?.tree).read(STATE_FILE)
   const save: Save = async (stored, badges) => {
+    const files = api.files(head?.tree)
     const text = `${JSON.stringify({ format: STATE_FORMAT, ...stored }, null, 2)}\n`
     const wanted = new Map([...Object.entries(badges), [STATE_FILE, text]])
     const isSame =
-      isDeepStrictEqual(parseJson(v.unknown(), before), JSON.parse(text)) &&
+      isDeepStrictEqual(parseJson(v.unknown(), saved), JSON.parse(text)) &&
       (await files.list('.')).length === wanted.size &&
       (await Promise.all(Object.entries(badges).map(([path, badge]) => files.holds(path, badge)))).every(Boolean)
     if (isSame) return
-    const sha = await createCommit(api, 'Update the dsh badges', await api.files().write(wanted), head?.oid)
-    if (head) await api.rest('PATCH /git/refs/{ref}', { ref: `heads/${BADGE_BRANCH}`, sha })
-    else await api.rest('POST /git/refs', { ref, sha })
+    const tree = await api.files().write(wanted)
+    const commit = await createCommit(api, 'Update the dsh badges', tree, head?.commit)
+    await pushBadges(api, commit, head !== undefined)
+    head = { commit, tree }
+    saved = text
   }
-  return { stored: parseStateFile(before), save }
+  return { stored: parseStateFile(saved), save }
+}
+
+async function pushBadges(api: RepositoryApi, sha: string, exists: boolean): Promise<void> {
+  try {
+    if (exists) await api.rest('PATCH /git/refs/{ref}', { ref: `heads/${BADGE_BRANCH}`, sha })
+    else await api.rest('POST /git/refs', { ref: `refs/heads/${BADGE_BRANCH}`, sha })
+  } catch (error) {
+    // Only the answer may have been lost, and the state may say that a digest is on its way.
+    if ((await branchHead(api, BADGE_BRANCH))?.commit === sha) return
+    if (!isRefusal(error, 409, 422)) throw error
+    const advice = 'If a ruleset or a branch protection rule covers that branch, exclude it.'
+    throw new InputError(`GitHub refused the push to ${BADGE_BRANCH}: ${oneLine(messageOf(error))}. ${advice}`)
+  }
 }

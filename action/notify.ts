@@ -8,8 +8,10 @@ import { InputError } from '../src/system/errors.ts'
 import { json } from './inputs.ts'
 import { log } from './log.ts'
 
-const MAX_TRIES = 3
-const MAX_WAIT_SECONDS = 30
+const RETRY_SECONDS = [1, 2]
+/** No later run sends a dispatched digest again, so it waits out a service's limit for one minute. */
+const DISPATCHED_RETRY_SECONDS = [...RETRY_SECONDS, 15, 60]
+const MAX_WAIT_SECONDS = 60
 const digestSchema = v.looseObject({ schema: v.literal(1), dsh: v.string(), entries: v.array(v.unknown()) })
 
 export function readRecipients(): Recipient[] {
@@ -19,15 +21,19 @@ export function readRecipients(): Recipient[] {
 }
 
 /** Undefined once it has arrived, and otherwise the last refusal. */
-export async function send(recipient: Recipient, digest: Digest): Promise<DeliveryError | undefined> {
-  for (let tries = 1; ; tries++) {
+export async function send(
+  recipient: Recipient,
+  digest: Digest,
+  waits = RETRY_SECONDS,
+): Promise<DeliveryError | undefined> {
+  for (let tries = 0; ; tries++) {
     try {
       await deliver(recipient, digest)
       return void log(`Sent the digest of dsh ${digest.dsh} to ${recipient.service}.`)
     } catch (error) {
       if (!(error instanceof DeliveryError)) throw error
-      const seconds = error.retryAfterSeconds ?? tries
-      if (!error.retryable || tries === MAX_TRIES || seconds > MAX_WAIT_SECONDS) {
+      const seconds = error.retryAfterSeconds ?? waits[tries] ?? 0
+      if (!error.retryable || tries === waits.length || seconds > MAX_WAIT_SECONDS) {
         warning(error.message)
         return error
       }
@@ -41,6 +47,6 @@ export async function runNotify(): Promise<void> {
   const digest = json('digest', digestSchema) as Digest | undefined
   if (!digest || recipients.length === 0)
     throw new InputError('The mode "notify" needs the inputs "digest" and "notify".')
-  const refusals = await Promise.all(recipients.map((recipient) => send(recipient, digest)))
+  const refusals = await Promise.all(recipients.map((recipient) => send(recipient, digest, DISPATCHED_RETRY_SECONDS)))
   if (refusals.some(Boolean)) process.exitCode = 1
 }

@@ -1,13 +1,15 @@
 // The two writing steps of the serverless workflow. Each is one reconcile, and neither runs plugin code.
+
+import { setTimeout as sleep } from 'node:timers/promises'
 import { getInput, setOutput, warning } from '@actions/core'
 import { context, getOctokit } from '@actions/github'
 import * as v from 'valibot'
-import { isRefusal, RepositoryApi } from '../src/github/client.ts'
+import { isRefusal, isTemporary, RepositoryApi } from '../src/github/client.ts'
 import { openReports } from '../src/github/sealed-report.ts'
 import { hearsOf } from '../src/notify/recipients.ts'
 import { fileError } from '../src/reconcile/facts.ts'
-import { PULLS_REFUSED } from '../src/reconcile/issue.ts'
-import type { RepositoryEvents } from '../src/reconcile/read.ts'
+import { PULL_REFUSALS } from '../src/reconcile/issue.ts'
+import type { ReconcileOutput, RepositoryEvents } from '../src/reconcile/read.ts'
 import { reconcile } from '../src/reconcile/reconcile.ts'
 import type { PlannedRun } from '../src/reconcile/runs.ts'
 import { type Channels, updateChannels } from '../src/registry/channels.ts'
@@ -17,11 +19,15 @@ import { hostPackument } from '../src/registry/release.ts'
 import { badgeFiles } from '../src/render/badge.ts'
 import type { Digest } from '../src/report/digest.ts'
 import { InputError, messageOf, RegistryError } from '../src/system/errors.ts'
+import { clip, oneLine } from '../src/system/text.ts'
+import { valueAt } from '../src/system/values.ts'
 import { openBadgeBranch, type StateFile } from './badge-branch.ts'
 import { flag, json } from './inputs.ts'
 import { log } from './log.ts'
 import { readRecipients, send } from './notify.ts'
 
+const RETRY_SECONDS = [0.5, 2, 8]
+const MAX_WAIT_SECONDS = 120
 const jobSchema = v.optional(v.object({ commit: v.string(), request: v.string() }))
 const planSchema = v.object({ pull: jobSchema, default: jobSchema })
 const REPORT_INPUTS = { pull: 'pull-request-report', default: 'default-branch-report' } as const
@@ -64,16 +70,19 @@ async function runReconcile(
   const token = getInput('token')
   if (!token) throw new InputError('The modes "plan" and "publish" need the input "token".')
   const repository = `${context.repo.owner}/${context.repo.repo}`
-  const api = new RepositoryApi(getOctokit(token), repository)
   const recipients = readRecipients()
     // The author chose these addresses, so they hear of a private repository too.
     .filter((recipient) => hearsOf(recipient, { repository, private: false }))
     .map((one) => ({ id: one.id, send: async (digest: Digest) => !(await send(one, digest))?.retryable }))
   const registry = openRegistry(loadNpmConfig())
-  try {
+
+  async function attempt(): Promise<ReconcileOutput> {
+    const api = new RepositoryApi(getOctokit(token), repository)
     const branch = await openBadgeBranch(api)
     const channels = await channelsOf(registry, branch.stored)
-    const { state, status } = await reconcile({
+    const save = ({ state, status }: ReconcileOutput): Promise<void> =>
+      branch.save({ channels, repository: state }, status ? badgeFiles(status, channels) : {})
+    const output = await reconcile({
       api,
       channels,
       registry,
@@ -81,23 +90,47 @@ async function runReconcile(
       events: { ...events, changed: true },
       serverless: { startRun, recipients },
       now: Date.now(),
+      save,
       mayWrite(write) {
         log(`Going to ${write}.`)
         return true
       },
     })
-    await branch.save({ channels, repository: state }, status ? badgeFiles(status, channels) : {})
-    if (state.pull && !state.pull.number) warning(PULLS_REFUSED)
+    await save(output)
+    return output
+  }
+
+  try {
+    const { state, status } = await withRetries(attempt)
+    if (state.pull?.refusal) warning(PULL_REFUSALS[state.pull.refusal])
+    if (state.refusedMove?.hosts.length) warning(`GitHub refuses the push to ${state.refusedMove.branch}.`)
     if (!status || fileError(state)) warning(fileError(state) ?? 'The default branch holds no dsh plugin.')
     setOutput('pull-request-url', status?.pullRequest?.url ?? '')
     setOutput('issue-url', state.issue?.open?.url ?? '')
   } catch (error) {
     // An outage is not the author's to fix, so it must not mail them every hour.
     if (error instanceof RegistryError) return warning(`${error.message} The next run will try again.`)
+    if (isTemporary(error))
+      return warning(`GitHub failed: ${clip(oneLine(messageOf(error)), 300)}. The next run will try again.`)
     if (!isRefusal(error, 401, 403)) throw error
     const needed = 'This job needs "contents: write", "pull-requests: write" and "issues: write".'
     throw new InputError(`GitHub refused the token: ${messageOf(error)}. ${needed}`)
   }
+}
+
+/** A write that failed may have been made all the same. So we repeat the reconcile, which reads first, and no request. */
+async function withRetries(attempt: () => Promise<ReconcileOutput>): Promise<ReconcileOutput> {
+  for (const backoff of RETRY_SECONDS) {
+    try {
+      return await attempt()
+    } catch (error) {
+      const seconds = Number(valueAt(error, 'response', 'headers', 'retry-after')) || backoff
+      if (!isTemporary(error) || seconds > MAX_WAIT_SECONDS) throw error
+      log(`GitHub failed. Trying again in ${seconds} s.`)
+      await sleep(seconds * 1000)
+    }
+  }
+  return attempt()
 }
 
 async function readChannels(registry: Registry, stored: StateFile): Promise<Channels> {

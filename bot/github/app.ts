@@ -73,7 +73,8 @@ export class GitHubApp {
       const { method, url, query } = options
       // A token is fetched inside the request that needs it, which has already waited its turn.
       if (url.endsWith('/access_tokens')) return request(options)
-      const isWrite = url === '/graphql' ? /^\s*mutation\b/.test(String(query)) : method !== 'GET'
+      // On an Enterprise Server, it is a whole address.
+      const isWrite = url.endsWith('/graphql') ? /^\s*mutation\b/.test(String(query)) : method !== 'GET'
       if (isWrite && this.#isDryRun) throw new Error(`A dry run tried to write: ${method} ${url}`)
       if (isWrite) await throttle.beforeWrite(installation, job)
       return this.#limit(async () => {

@@ -43,7 +43,8 @@ export async function queueDueDigests(context: BotContext): Promise<void> {
 
 /** The digest is made when it is sent, so that it never names a repository that has left or turned private since. */
 export async function sendDigest(context: BotContext, { id, log }: Job): Promise<JobOutcome> {
-  const [row] = await context.database.query<{ dsh: string; recipient: string; attempts: number }>(
+  const { database } = context
+  const [row] = await database.query<{ dsh: string; recipient: string; attempts: number }>(
     'UPDATE digests SET attempts = attempts + 1 WHERE id = $1 RETURNING dsh, recipient, attempts',
     [id],
   )
@@ -54,6 +55,14 @@ export async function sendDigest(context: BotContext, { id, log }: Job): Promise
   }
   const digest = await digestFor(context, recipient, row.dsh)
   if (digest.entries.length === 0) return 'gone'
+  // No chat service can tell us later whether it got a message. So it counts as sent until we hear that it was not.
+  const claimed = await database.query('UPDATE digests SET is_sent = true WHERE id = $1 AND NOT is_sent RETURNING id', [
+    id,
+  ])
+  if (claimed.length === 0) {
+    log.warn(row, 'The bot stopped while it was sending this digest, which is not sent again.')
+    return 'gone'
+  }
   try {
     await deliver(recipient, digest)
     log.info(row, `Sent the digest to ${recipient.service}.`)
@@ -62,7 +71,9 @@ export async function sendDigest(context: BotContext, { id, log }: Job): Promise
     const isFinal = !error.retryable || row.attempts > MAX_RETRIES
     log[isFinal ? 'error' : 'warn'](row, error.message)
     const wait = Math.min((error.retryAfterSeconds ?? 0) * 1000 || retryDelay(row.attempts + 1), MAX_RETRY_MS)
-    if (!isFinal) throw new Postponed('The digest will be sent again.', new Date(Date.now() + wait))
+    if (isFinal) return 'gone'
+    await database.query('UPDATE digests SET is_sent = false WHERE id = $1', [id])
+    throw new Postponed('The digest will be sent again.', new Date(Date.now() + wait))
   }
   return 'gone'
 }

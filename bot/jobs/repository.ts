@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { isRefusal, RepositoryApi } from '../../src/github/client.ts'
 import { isRunOf } from '../../src/github/runs.ts'
-import type { RepositoryEvents } from '../../src/reconcile/read.ts'
+import type { ReconcileOutput, RepositoryEvents } from '../../src/reconcile/read.ts'
 import { reconcile } from '../../src/reconcile/reconcile.ts'
 import { openState, type RepositoryState } from '../../src/reconcile/state.ts'
 import type { Channels } from '../../src/registry/channels.ts'
@@ -63,6 +63,13 @@ export async function reconcileRepository(context: BotContext, job: Job): Promis
   if (!isAllowed(config, repository.split('/')[0])) return undefined
   if (!channels) throw new Postponed('The registry has not answered yet.', new Date(Date.now() + 3_600_000))
   const before = openState(subscription.state)
+  let stored = JSON.stringify(subscription.state)
+  async function save({ state }: ReconcileOutput): Promise<void> {
+    job.checkLease()
+    const text = JSON.stringify(state)
+    if (text !== stored) await saveState(database, job.id, text)
+    stored = text
+  }
   const { state, status, wakeAt } = await reconcile({
     api: new RepositoryApi(await github.client(job, installation), repository),
     channels,
@@ -71,6 +78,7 @@ export async function reconcileRepository(context: BotContext, job: Job): Promis
     events: mergeEvents(job.events, before, config),
     uses: config.ACTION_USES,
     now: Date.now(),
+    save,
     mayWrite(write) {
       job.log.info({ name: repository, dryRun: config.dryRun || undefined }, write)
       return !config.dryRun
@@ -81,9 +89,7 @@ export async function reconcileRepository(context: BotContext, job: Job): Promis
     if (isShutOut && job.failures < 2) await requestTasks(database, [installationTask(installation, PRIORITY.event)])
     throw error
   })
-  job.checkLease()
-  const saved = JSON.stringify(state)
-  if (saved !== JSON.stringify(subscription.state)) await saveState(database, job.id, saved)
+  await save({ state })
   if (!status) return statuses.forget(job.id).then(() => wakeAt)
   await statuses.save(job.id, status, job.startedAt)
   return new Date(Math.min(+(wakeAt ?? Infinity), nextNpmPoll(pushedAt, Date.now(), config)))

@@ -49,7 +49,8 @@ export const SCHEMAS: SchemaHistory[] = [
       ALTER TABLE statuses RENAME listing TO summary;
       ALTER TABLE paces RENAME TO rate_limits;
       ALTER TABLE queued_notices RENAME TO digests;
-      ALTER TABLE digests ADD id bigint GENERATED ALWAYS AS IDENTITY UNIQUE, ADD attempts integer NOT NULL DEFAULT 0;
+      ALTER TABLE digests ADD id bigint GENERATED ALWAYS AS IDENTITY UNIQUE, ADD attempts integer NOT NULL DEFAULT 0,
+        ADD is_sent boolean NOT NULL DEFAULT false;
       UPDATE tasks SET due_at = now(), priority = greatest(priority, 2) WHERE is_queued;
       ALTER TABLE tasks RENAME hints TO events;
       ALTER TABLE tasks DROP is_queued, ADD lease uuid, ADD leased_until timestamptz;

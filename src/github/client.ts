@@ -54,6 +54,13 @@ export function isRefusal(error: unknown, ...statuses: number[]): boolean {
   return statuses.includes(refusal) && !/rate limit|too quickly/i.test(messageOf(error))
 }
 
+/** Whether the same request may work later: an outage, a broken connection or a rate limit. */
+export function isTemporary(error: unknown): boolean {
+  const { status = 0, errors } = error as { status?: number; errors?: unknown }
+  const isFromGitHub = status > 0 || errors !== undefined
+  return status >= 500 || (isFromGitHub && /rate limit|too quickly|something went wrong/i.test(messageOf(error)))
+}
+
 /** For `catch`: a refusal with one of these statuses becomes undefined. */
 export function ignoring(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {

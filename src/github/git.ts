@@ -26,6 +26,8 @@ export interface CommitIds {
 export interface TreeFiles extends Files {
   /** Whether the file holds this text. It needs no read of the file. */
   holds(path: string, text: string): Promise<boolean>
+  /** Changes whenever a file in the folder does. */
+  fingerprint(folder: string): Promise<string>
   /** Stores a tree with these files changed, and returns its id. */
   write(changes: Map<string, string>): Promise<string>
 }
@@ -63,6 +65,10 @@ export function treeFiles(api: RepositoryApi, tree: string | undefined): TreeFil
   return {
     holds: async (path, text) => (await entries()).get(path)?.sha === blobId(text),
     list: async (folder) => [...(await entries()).keys()].filter((path) => isWithin(folder, path)),
+    async fingerprint(folder) {
+      const inside = [...(await entries()).values()].filter(({ path }) => isWithin(folder, path))
+      return inside.map(({ path, sha }) => `${sha} ${path}`).join('\n')
+    },
     async read(path) {
       const entry = (await entries()).get(path)
       return entry && remembered(texts, path, () => textOf(entry))
@@ -87,6 +93,16 @@ export async function createCommit(
   parent?: string,
 ): Promise<string> {
   return (await api.rest<{ sha: string }>('POST /git/commits', { message, tree, parents: parent ? [parent] : [] })).sha
+}
+
+/** Undefined when there is no such branch. */
+export async function branchHead(api: RepositoryApi, branch: string): Promise<CommitIds | undefined> {
+  type Found = { repository: { ref: { target: { oid: string; tree: { oid: string } } } | null } }
+  const query = `query Branch($owner: String!, $name: String!, $ref: String!) {
+    repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { target { ... on Commit { oid tree { oid } } } } }
+  }`
+  const head = (await api.query<Found>(query, { ref: `refs/heads/${branch}` })).repository.ref?.target
+  return head && { commit: head.oid, tree: head.tree.oid }
 }
 
 /** Blobs that are asked for at the same time share a query. */

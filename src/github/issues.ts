@@ -2,6 +2,7 @@
 import * as v from 'valibot'
 import { ignoring, type RepositoryApi } from './client.ts'
 import { markerIn } from './markers.ts'
+import { brokenSchema } from './request.ts'
 
 const MAX_PAGES = 10
 const QUERY = `query Issues($owner: String!, $name: String!, $author: String!, $after: String) {
@@ -13,7 +14,7 @@ const QUERY = `query Issues($owner: String!, $name: String!, $author: String!, $
   }
 }`
 
-export const issueMarkerSchema = v.object({ format: v.literal(1), problems: v.array(v.string()) })
+export const issueMarkerSchema = v.object({ format: v.literal(1), problems: v.array(v.string()), broken: brokenSchema })
 
 export interface IssueLink {
   number: number

@@ -3,7 +3,7 @@ import { versionsIn } from '../registry/versions.ts'
 import type { RepositoryApi } from './client.ts'
 import type { CommitIds } from './git.ts'
 import { markerIn, type Stamp, stampOf } from './markers.ts'
-import { BUMP_BRANCH, isBumpBranch, requestSchema } from './request.ts'
+import { BUMP_BRANCH, isBumpBranch, type PairGroup, pullMarkerSchema, requestSchema } from './request.ts'
 
 /** `branch`, `commit` and `tree` are the default branch's. */
 export interface RepositoryInfo extends CommitIds {
@@ -33,6 +33,8 @@ export interface RemoteRepository {
   branch: BumpBranch
   /** The hosts of each pull request that a person closed, by its number. */
   declined: Record<string, string[]>
+  /** What the markers of our recent pull requests list as broken. */
+  broken: PairGroup[]
 }
 
 const NEWEST_FIRST = '{field: CREATED_AT, direction: DESC}'
@@ -118,6 +120,7 @@ export async function fetchRepository(
     return { name, head, pull, isDeclined: declined.some(({ headRefOid }) => headRefOid === commit) }
   })
   const merged = ended.filter(({ state }) => state === 'MERGED').map(({ headRefOid }) => headRefOid)
+  const pulls = [...ended, ...branches.flatMap(({ pull }) => pull ?? [])]
   return {
     id: node.id,
     info: {
@@ -133,6 +136,7 @@ export async function fetchRepository(
     mergeMethod: node.squashMergeAllowed ? 'squash' : node.mergeCommitAllowed ? 'merge' : 'rebase',
     branch: branches.find(({ pull }) => pull) ?? freeBranch(branches, merged),
     declined: Object.fromEntries(declined.map((pull) => [pull.number, declinedHosts(pull)])),
+    broken: pulls.flatMap(({ body }) => markerIn(pullMarkerSchema, body)?.broken ?? []),
   }
 }
 

@@ -1,5 +1,6 @@
 // What reconcile asks the Action to check. It travels as a workflow input, or in our pull request's marker.
 import * as v from 'valibot'
+import { exactVersion } from '../registry/versions.ts'
 
 export const BUMP_BRANCH = 'dsh-lockstep-bump'
 /** Beyond this, the plugins that are left out are listed instead, when that saves room in the body. */
@@ -23,8 +24,15 @@ export const requestSchema = v.object({
   inline: v.optional(v.boolean()),
 })
 
+/** The pairs that no range may take in. It is kept in our markers, so that it outlives the stored state. */
+export const brokenSchema = v.optional(v.array(groupSchema))
+
+export const pullMarkerSchema = v.object({ ...requestSchema.entries, broken: brokenSchema })
+
 export type RunRequest = v.InferOutput<typeof requestSchema>
-type Group = RunRequest['checks'][number]
+export type PullMarker = v.InferOutput<typeof pullMarkerSchema>
+/** Some plugins, each on all of some hosts. */
+export type PairGroup = RunRequest['checks'][number]
 
 /** One plugin, by its path, on one host. */
 export interface Pair {
@@ -49,7 +57,7 @@ function grouped(pairs: Pair[]): { hosts: string[]; paths: string[] }[] {
   }))
 }
 
-export function folderChecks(pairs: Pair[], plugins: { path: string }[]): Group[] {
+export function folderChecks(pairs: Pair[], plugins: { path: string }[]): PairGroup[] {
   return grouped(pairs).map(({ hosts, paths }) => {
     const except = [...new Set(plugins.map(({ path }) => path)).difference(new Set(paths))]
     return paths.length > Math.max(MAX_PATHS, except.length) ? { hosts, except } : { hosts, paths }
@@ -57,7 +65,7 @@ export function folderChecks(pairs: Pair[], plugins: { path: string }[]): Group[
 }
 
 /** `revision` is the version on npm. */
-export function npmChecks(pairs: (Pair & { revision: string })[]): Group[] {
+export function npmChecks(pairs: (Pair & { revision: string })[]): PairGroup[] {
   const versions = new Map(pairs.map(({ path, revision }) => [path, revision]))
   return grouped(pairs).map(({ hosts, paths }) => ({
     hosts,
@@ -71,6 +79,12 @@ export function requestForPull(pairs: Pair[], plugins: { path: string }[]): RunR
 }
 
 /** The hosts that a request names for the checkout's plugin in this folder. */
-export function hostsFor({ checks }: RunRequest, path: string): string[] {
+export function hostsFor({ checks }: Pick<RunRequest, 'checks'>, path: string): string[] {
   return checks.flatMap(({ hosts, paths, except }) => ((paths?.includes(path) ?? !except?.includes(path)) ? hosts : []))
+}
+
+/** The reverse of `folderChecks`. A person can edit a marker, so only exact versions count. */
+export function pairsIn(checks: PairGroup[], plugins: { path: string }[]): Pair[] {
+  const pairs = plugins.flatMap(({ path }) => [...new Set(hostsFor({ checks }, path))].map((host) => ({ path, host })))
+  return pairs.filter(({ host }) => exactVersion(host) === host)
 }

@@ -96,7 +96,7 @@ ${checkJob(uses, `${job}.commit`, `${job}.request`)}`
   }
   const writingJob = (mode: string): string => `    runs-on: ubuntu-latest
     timeout-minutes: 20
-    permissions: { contents: write, pull-requests: write, issues: write }
+    permissions: { contents: write, pull-requests: write, issues: write, actions: read, checks: read, statuses: read }
     steps:
       - id: ${mode}
         uses: ${uses}

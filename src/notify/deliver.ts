@@ -71,7 +71,9 @@ export async function deliver(recipient: Recipient, digest: Digest): Promise<voi
   if (ok && code === 0) return
   // Without a code, it was not the service that answered.
   const isTemporary = errors?.temporary.includes(Number(code)) || (ok && code === undefined)
-  const retryable = isTemporary || status >= 500 || status === 429 || status === 408
+  // Feishu gives a rate limit the same code as a bad request, so only its words tell.
+  const isBusy = errors !== undefined && /too many request/i.test(text)
+  const retryable = isTemporary || isBusy || status >= 500 || status === 429 || status === 408
   const cause = `HTTP ${status} ${clip(oneLine(withoutSecrets(text, recipient)), 200)}`.trim()
   throw new DeliveryError(recipient, cause, retryable, Number(headers.get('retry-after')) || undefined)
 }

@@ -81,7 +81,7 @@ const feishu: ChatService = {
 const dingtalk: ChatService = {
   hosts: /^oapi\.dingtalk\.(com|io)$/,
   signing: 'optional',
-  errors: { field: 'errcode', temporary: [-1, 130101, 410100] },
+  errors: { field: 'errcode', temporary: [-1, 130101, 410100, 660026] },
   post(digest, { url, secret }, now) {
     const timestamp = String(now.getTime())
     const content = digestMessage(digest, PLAIN, 4000)

@@ -1,12 +1,15 @@
 // The one value that every decision about a repository is made from.
 import type { BumpPlan } from '../bump/model.ts'
 import type { RemoteRepository, RepositoryInfo } from '../github/repository.ts'
-import type { Pair } from '../github/request.ts'
+import { folderChecks, type Pair, type PairGroup } from '../github/request.ts'
 import type { Workflow } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
+import { writtenHosts } from '../plugin/hosts.ts'
 import { sortVersions } from '../registry/versions.ts'
 import { among, type Check, type CheckHistory } from './checks.ts'
 import type { BumpPull, Contents, NpmVersion, PluginInfo, RepositoryState } from './state.ts'
+
+const MAX_BROKEN_CHARACTERS = 6000
 
 /** The stored state, brought up to date, and what else was read in this pass. Nothing changes it in place. */
 export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
@@ -32,13 +35,15 @@ export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
   readonly plan?: BumpPlan
   /** The bump needs a package that is not published yet, or a registry that does not answer. */
   readonly isBumpWaiting?: boolean
+  /** Read only for a merge by the serverless workflow. See `otherChecksPass`. */
+  readonly haveOtherChecksPassed?: boolean
   /** `now`: what we wrote calls for another pass. `soon`: something that we wait for sends no webhook. */
   readonly nextPass?: 'now' | 'soon'
 }
 
 export function stateOf(facts: Facts): RepositoryState {
   const { now, remote, skipReason, testedBy, uses, heads, pinnedHosts, retry, plan, ...rest } = facts
-  const { isBumpWaiting, nextPass, ...state } = rest
+  const { isBumpWaiting, haveOtherChecksPassed, nextPass, ...state } = rest
   return { ...state, checks: facts.checks.records }
 }
 
@@ -72,6 +77,29 @@ export function uncoveredPairs({ contents }: Facts, hosts: string[]): Pair[] {
 /** The pairs on which the plugin's code is known to fail. */
 export function brokenPairs({ checks, onceBroken }: Facts): Pair[] {
   return [...checks.records.filter((record) => checks.isBroken(record)), ...onceBroken]
+}
+
+/** The broken pairs that a bump could take in, for a marker. If they do not all fit, the newest hosts stay. */
+export function brokenMarker(facts: Facts): PairGroup[] | undefined {
+  const broken = brokenPairs(facts)
+  for (let hosts = hostsOf(broken); hosts.length > 0; hosts = hosts.slice(1)) {
+    const groups = folderChecks(uncoveredPairs(facts, hosts).filter(among(broken)), facts.contents.plugins)
+    if (JSON.stringify(groups).length <= MAX_BROKEN_CHARACTERS) return groups.length > 0 ? groups : undefined
+  }
+  return undefined
+}
+
+/**
+ * The declared hosts on which a plugin has failed, in the pull request or on the default branch. They are checked on
+ * the default branch even if no dist-tag points at them, to tell whose fault it is, and when it is fixed.
+ */
+export function failedDeclaredPairs({ contents, checks }: Facts): Pair[] {
+  return contents.plugins.flatMap(({ path, declarations }) =>
+    writtenHosts(declarations)
+      .map((host) => ({ path, host }))
+      .filter((pair) => [checks.verdict('pull', pair), checks.verdict('default', pair)].includes('broken'))
+      .filter(({ host }) => evaluateGate(declarations, host).covered),
+  )
 }
 
 export function pullChecks(pull: BumpPull | undefined): Check[] {
@@ -109,5 +137,6 @@ export function wantedChecks(facts: Facts): Check[] {
       if (alternative) wanted.push({ ...pair, copy: 'alternative', revision: alternative.version })
     }
   }
-  return wanted
+  const declared = failedDeclaredPairs(facts).filter(({ host }) => !hosts.includes(host))
+  return [...wanted, ...declared.map((pair): Check => ({ ...pair, copy: 'default', revision: info.tree }))]
 }

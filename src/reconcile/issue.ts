@@ -1,23 +1,39 @@
 // Decisions about the one issue of a repository: what the author must hear of, in which words, and what to write.
+
 import type { IssueContent } from '../github/issues.ts'
 import { type Issue, issueMarkerSchema } from '../github/issues.ts'
 import { hashOf, markerIn, withSection } from '../github/markers.ts'
-import type { Pair } from '../github/request.ts'
+import type { PullRefusal } from '../github/pulls.ts'
+import { BUMP_BRANCH, type Pair, type PairGroup } from '../github/request.ts'
 import { addWorkflowText } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
+import { sortVersions } from '../registry/versions.ts'
 import { code, fence, prose, renderResults } from '../render/markdown.ts'
 import { isActionable } from '../report/status.ts'
 import { unmetSentence } from '../report/wording.ts'
 import { clip } from '../system/text.ts'
 import { among, type CheckRun, type Copy, GRACE_PERIOD, pairKey, works } from './checks.ts'
-import { type Facts, fileError, hostsOf, isDeclined, testedHosts, uncoveredPairs, wantedChecks } from './facts.ts'
+import {
+  brokenMarker,
+  type Facts,
+  failedDeclaredPairs,
+  fileError,
+  hostsOf,
+  isDeclined,
+  testedHosts,
+  uncoveredPairs,
+  wantedChecks,
+} from './facts.ts'
 import { hasPassed } from './pull.ts'
 import { firstLines, footer } from './pull-text.ts'
 
-export const PULLS_REFUSED =
-  'GitHub Actions may not open pull requests here. Turn on "Allow GitHub Actions to create and approve pull requests" ' +
-  'under Settings > Actions > General.'
+export const PULL_REFUSALS: Record<PullRefusal, string> = {
+  actions:
+    'GitHub Actions may not open pull requests here. Turn on "Allow GitHub Actions to create and approve pull requests" ' +
+    'under Settings > Actions > General.',
+  disabled: 'Pull requests are turned off here. Turn them on under Settings > General > Features.',
+}
 
 const MAX_LIST_CHARACTERS = 6000
 const MAX_KEYS = 500
@@ -29,7 +45,7 @@ const COPY_NAMES: Record<Copy, string> = {
 }
 
 /** In the order of the issue's sections. */
-const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, untested]
+const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, refusedMove, untested]
 
 interface Problem {
   /** What it is about. An issue that a person closed is reopened only for a key that it did not have. */
@@ -41,6 +57,8 @@ interface Problem {
 /** With no title, there is nothing to report. */
 export interface WantedIssue extends Omit<Problem, 'title'> {
   title?: string
+  /** For the marker. */
+  broken?: PairGroup[]
 }
 
 type Failure = Pair & { copy: Copy; run: CheckRun }
@@ -49,7 +67,7 @@ type Failure = Pair & { copy: Copy; run: CheckRun }
 export function wantedIssue(facts: Facts): WantedIssue | undefined {
   const { info, contents, checks, issue, testedBy, skipReason } = facts
   if (!info.hasIssues || info.archived) return undefined
-  const nothing = { keys: [], text: 'Nothing is left to report.' }
+  const nothing = { keys: [], text: 'Nothing is left to report.', broken: brokenMarker(facts) }
   if (skipReason) return issue?.open && nothing
   const problems = FINDERS.flatMap((find) => find(facts) ?? [])
   if (problems.length === 0) {
@@ -61,6 +79,7 @@ export function wantedIssue(facts: Facts): WantedIssue | undefined {
   return {
     keys: problems.flatMap(({ keys }) => keys.map((key) => hashOf(key).slice(0, 8))).slice(0, MAX_KEYS),
     title: problems[0]?.title,
+    broken: nothing.broken,
     text: [...sections, 'This issue closes by itself once all of it is fixed.', footer(facts)].join('\n\n'),
   }
 }
@@ -69,10 +88,12 @@ export function wantedIssue(facts: Facts): WantedIssue | undefined {
 export function issueChange(wanted: WantedIssue, found?: Issue): { isOpen: boolean; write?: IssueContent } {
   const { keys, title, text } = wanted
   const before = found?.body.replaceAll('\r\n', '\n') ?? ''
-  const known = markerIn(issueMarkerSchema, before)?.problems ?? []
+  const marker = markerIn(issueMarkerSchema, before)
+  const known = marker?.problems ?? []
   const isDismissed = found?.state === 'CLOSED' && keys.every((key) => known.includes(key))
   if (title ? isDismissed : !found) return { isOpen: false }
-  const body = withSection(before, { format: 1, problems: keys }, text)
+  // A state that is new and cannot read the plugins does not know the list yet, so an earlier one is never just dropped.
+  const body = withSection(before, { format: 1, problems: keys, broken: wanted.broken ?? marker?.broken }, text)
   return { isOpen: !!title, write: body === before ? undefined : { title, body, state: title ? 'open' : 'closed' } }
 }
 
@@ -101,8 +122,9 @@ function listFailures(facts: Facts, failures: Failure[], advice: (failure: Failu
 /** A failure counts until a later run passes, whatever was pushed in between. */
 function broken(facts: Facts): Problem | undefined {
   const { contents, checks, pull } = facts
+  const declared = Map.groupBy(failedDeclaredPairs(facts), ({ path }) => path)
   const failures = contents.plugins.flatMap(({ path, declarations, npm }) =>
-    testedHosts(facts).flatMap((host) => {
+    sortVersions([...testedHosts(facts), ...hostsOf(declared.get(path) ?? [])]).flatMap((host) => {
       // Dropping a host from the declarations fixes it too.
       const copies: Copy[] = isBelowFloor(declarations, host) ? [] : ['default', 'pull']
       if (npm && !isBelowFloor(npm.declarations, host)) copies.push('npm')
@@ -116,7 +138,7 @@ function broken(facts: Facts): Problem | undefined {
   function advice(failure: Failure): string {
     const worksIn = (copy: Copy): boolean => works(checks.verdict(copy, failure))
     if (failure.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
-    if (!pull?.number || !isInPull(failure)) return ''
+    if (!pull?.number || (!isInPull(failure) && failure.copy === 'default')) return ''
     return worksIn('pull')
       ? `It works in #${pull.number}.`
       : `Push the fix to #${pull.number} or to the default branch.`
@@ -136,7 +158,7 @@ function disabled(facts: Facts): Problem | undefined {
     .filter(({ gate }) => gate.enforced)
   if (stuck.length === 0) return undefined
   const lines = list(facts, stuck, ({ gate }) => `: ${prose(clip(unmetSentence(gate), 500))}`)
-  const command = fence(['dsh-lockstep bump', ...hostsOf(stuck)].join(' --dsh '), 'sh')
+  const command = bumpCommand(hostsOf(stuck))
   const advice = pull?.edited
     ? `#${pull.number} was changed by a person, so it is left as it is. Merge it, close it, or run this on it:\n\n${command}`
     : `A bump cannot fix this.\n\n${bumps[0]?.left}`
@@ -160,11 +182,31 @@ function missingWorkflow({ testedBy, contents, info, pull, uses }: Facts): Probl
 function refusedPull(facts: Facts): Problem | undefined {
   const { info, pull } = facts
   if (!pull || pull.number) return undefined
-  const link = `[open it yourself](${info.url}/compare/${pull.branch}?expand=1)`
+  const { refusal = 'actions', branch } = pull
+  const link = `[${refusal === 'actions' ? 'open it' : `merge ${code(branch)}`} yourself](${info.url}/compare/${branch}?expand=1)`
   const { keys, hosts } = about('refused', pull.pairs)
   const verdict = hasPassed(facts, pull) ? 'passed' : 'has not passed'
-  const text = `${PULLS_REFUSED} Or ${link}: it covers dsh ${hosts}, and ${verdict} the check.`
+  const text = `${PULL_REFUSALS[refusal]} Or ${link}: it covers dsh ${hosts}, and ${verdict} the check.`
   return { keys, title: `A bump for dsh ${hosts} is waiting on a branch`, text }
+}
+
+/** A branch that only cannot be deleted is no problem yet. */
+function refusedMove({ refusedMove }: Facts): Problem | undefined {
+  if (!refusedMove?.hosts.length) return undefined
+  const { branch, hosts, refusal } = refusedMove
+  const text = [
+    `The bump for dsh ${hosts.map(code).join(', ')} cannot be pushed to ${code(branch)}. GitHub says:`,
+    fence(clip(refusal, 1000)),
+    `dsh-lockstep must be able to create, force-push and delete ${code(`${BUMP_BRANCH}*`)}. If a ruleset or a branch ` +
+      'protection rule covers those branches, exclude them from it. Or make the bump yourself:',
+    bumpCommand(hosts),
+  ]
+  const keys = hosts.map((host) => `branch ${host}`)
+  return { keys, title: `dsh-lockstep cannot push to ${branch}`, text: text.join('\n\n') }
+}
+
+function bumpCommand(hosts: string[]): string {
+  return fence(['dsh-lockstep bump', ...hosts].join(' --dsh '), 'sh')
 }
 
 function untested(facts: Facts): Problem | undefined {

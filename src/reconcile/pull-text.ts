@@ -1,11 +1,11 @@
 // What our pull request says.
 import type { BumpPlan } from '../bump/model.ts'
 import { withSection } from '../github/markers.ts'
-import { type Pair, requestForPull } from '../github/request.ts'
+import { type Pair, type PullMarker, requestForPull } from '../github/request.ts'
 import { addWorkflowText } from '../github/workflows.ts'
 import { code, prose, renderResults, table } from '../render/markdown.ts'
 import { clip } from '../system/text.ts'
-import { type Facts, hostsOf, pullChecks } from './facts.ts'
+import { brokenMarker, type Facts, hostsOf, pullChecks } from './facts.ts'
 import { hasPassed, headResults } from './pull.ts'
 import type { BumpPull } from './state.ts'
 
@@ -43,8 +43,11 @@ export function pullTitle(pairs: Pair[], before?: string): string {
 function statusLine(facts: Facts, pull: BumpPull): string {
   const runs = pullChecks(pull).map((check) => facts.checks.runOf(check))
   if (runs.length === 0) return 'This branch covers no dsh release that the default branch lacks, so you can close it.'
-  if (hasPassed(facts, pull)) return '✅ **The check passed** on the head commit.'
-  if (headResults(facts, pull).some(({ verdict }) => verdict === 'broken')) {
+  const hasFailure = headResults(facts, pull).some(({ verdict }) => verdict === 'broken')
+  if (hasPassed(facts, pull)) {
+    return `✅ **The check passed** on the head commit.${hasFailure ? ' What fails below fails on the default branch too.' : ''}`
+  }
+  if (hasFailure) {
     return '❌ **The check failed**, so this stays a draft. Push the fix to this branch.'
   }
   if (!facts.testedBy) return `❔ **Nothing was tested.** ${addWorkflowText(facts.info, facts.uses)}`
@@ -74,7 +77,7 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
     '**What the check leaves out:** your own tests, a real model, and tools that `calls` does not list.',
     footer(facts),
   ]
-  const marker = requestForPull(pull.pairs, facts.contents.plugins)
+  const marker: PullMarker = { ...requestForPull(pull.pairs, facts.contents.plugins), broken: brokenMarker(facts) }
   const around = (middle = ''): string =>
     withSection(before, marker, [...above, middle, ...below].filter(Boolean).join('\n\n'))
   const room = MAX_BODY_CHARACTERS - around().length

@@ -1,18 +1,23 @@
 // Decisions about the pull request: what it should cover, what happens to its branch, and whether it has passed.
 import { isDeepStrictEqual } from 'node:util'
+import { hashOf } from '../github/markers.ts'
 import type { Pair } from '../github/request.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
 import type { Result } from '../report/schema.ts'
-import { among } from './checks.ts'
+import { among, MINUTE } from './checks.ts'
 import { brokenPairs, type Facts, fileError, hostsOf, isDeclined, pullChecks, uncoveredPairs } from './facts.ts'
 import type { BumpHosts, BumpPull, BumpSummary } from './state.ts'
 
+/** Each try costs a commit and its lockfiles. */
+const REFUSAL_PAUSE = 30 * MINUTE
+
 export type BranchPlan =
-  /** `leave`: the branch is a person's, or we cannot tell yet what it should hold. */
-  | { action: 'leave' | 'delete' | 'none'; bump?: undefined }
+  /** `leave`: the branch is a person's, or we cannot tell yet what it should hold. `wait`: GitHub refuses. */
+  | { action: 'leave' | 'wait' | 'delete' | 'none'; bump?: undefined }
   /** `keep`: it holds this bump already. */
-  | { action: 'keep' | 'commit'; bump: BumpSummary }
+  | { action: 'keep'; bump: BumpSummary }
+  | { action: 'commit'; bump: BumpSummary }
 
 /**
  * What to propose, best first: all that is not known to be broken. If that leaves nothing, the open draft
@@ -49,6 +54,18 @@ export function editedPairs(facts: Facts, { pairs, edited }: BumpPull): Pair[] {
 }
 
 export function planBranch(facts: Facts): BranchPlan {
+  const plan = wantedBranch(facts)
+  const { refusedMove, retry, now } = facts
+  const isRefused = refusedMove?.wanted === moveId(facts, plan) && now - refusedMove.at < REFUSAL_PAUSE
+  return isRefused && !retry ? { action: 'wait' } : plan
+}
+
+/** Names a move of the branch, to tell whether it is one that was refused. */
+export function moveId({ info }: Facts, { action, bump }: BranchPlan): string {
+  return hashOf([action, bump && [bump.fingerprint, info.commit]])
+}
+
+function wantedBranch(facts: Facts): BranchPlan {
   const { remote, info, checks, pull, bumps, isBumpWaiting } = facts
   if (!remote || pull?.edited || isBumpWaiting || fileError(facts)) return { action: 'leave' }
   const { head, pull: open, isDeclined } = remote.branch
@@ -56,12 +73,13 @@ export function planBranch(facts: Facts): BranchPlan {
   if (!bump) return { action: open || (head?.stamp && !isDeclined) ? 'delete' : 'none' }
   if (!head?.stamp || head.stamp.edits !== bump.fingerprint) return { action: 'commit', bump }
   if (head.stamp.parent === info.commit) return { action: 'keep', bump }
-  if (!pull || open?.mergeable === 'CONFLICTING') return { action: 'commit', bump }
+  if (!pull || open?.mergeable === 'CONFLICTING' || open?.mergeStateStatus === 'BEHIND')
+    return { action: 'commit', bump }
   // What has not passed gets its next try on the current default branch, which may hold the fix.
   const needsAnotherTry = pullChecks({ ...pull, pairs: bump.pairs }).some(
     (check) => !checks.isPending(check) && checks.runOf(check)?.result?.verdict !== 'compatible',
   )
-  return { action: needsAnotherTry ? 'commit' : 'keep', bump }
+  return { action: needsAnotherTry || newFailures(facts, pull).length > 0 ? 'commit' : 'keep', bump }
 }
 
 /** The head commit's results for all that it declares: its pairs, and the hosts that were declared before it. */
@@ -73,15 +91,21 @@ export function headResults(facts: Facts, pull: BumpPull): Result[] {
     .flatMap((record) => facts.checks.runOf({ ...record, revision: pull.tree })?.result ?? [])
 }
 
+/** A declared host that fails on the default branch too is not this pull request's fault. */
+function newFailures(facts: Facts, pull: BumpPull): Result[] {
+  const isInPull = among(pull.pairs)
+  return headResults(facts, pull).filter(({ verdict, path = '.', dsh: host }) => {
+    return (
+      verdict === 'broken' && !isInPull({ path, host }) && facts.checks.verdict('default', { path, host }) !== 'broken'
+    )
+  })
+}
+
 export function hasPassed(facts: Facts, pull: BumpPull): boolean {
-  const { checks } = facts
-  // A declared host that fails on the default branch too is not this pull request's fault.
-  const isOldFailure = ({ path = '.', dsh }: Result): boolean =>
-    checks.verdict('default', { path, host: dsh }) === 'broken'
   return (
     pull.pairs.length > 0 &&
-    pullChecks(pull).every((check) => checks.runOf(check)?.result?.verdict === 'compatible') &&
-    headResults(facts, pull).every((result) => result.verdict !== 'broken' || isOldFailure(result))
+    pullChecks(pull).every((check) => facts.checks.runOf(check)?.result?.verdict === 'compatible') &&
+    newFailures(facts, pull).length === 0
   )
 }
 
@@ -93,7 +117,7 @@ export function planDraft(facts: Facts, pull: BumpPull): Pick<BumpPull, 'draft' 
 }
 
 /** A person's commit, a step to run by hand and a flaky pass each need a person to look. */
-function mayAutomerge(facts: Facts, pull: BumpPull): boolean {
+export function mayAutomerge(facts: Facts, pull: BumpPull): boolean {
   if (!facts.contents.automerge || pull.draft || pull.edited || pull.stamp?.chores.length) return false
   const isFlaky = headResults(facts, pull).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
   return !isFlaky && hasPassed(facts, pull)
@@ -101,7 +125,7 @@ function mayAutomerge(facts: Facts, pull: BumpPull): boolean {
 
 /** Whether to merge the open pull request, or else when to look at it again. */
 export function planMerge(facts: Facts): 'merge' | Facts['nextPass'] {
-  const { pull, remote, info } = facts
+  const { pull, remote, info, haveOtherChecksPassed } = facts
   const open = remote?.branch.pull
   if (!pull || !open) return undefined
   if (!mayAutomerge(facts, pull)) {
@@ -111,5 +135,6 @@ export function planMerge(facts: Facts): 'merge' | Facts['nextPass'] {
   // We have just marked it as ready, so what we read of its state is out of date.
   if (open.isDraft) return 'now'
   // Any other state means a failing or unfinished check, or a review that the repository requires.
-  return ['CLEAN', 'HAS_HOOKS'].includes(open.mergeStateStatus) ? 'merge' : 'soon'
+  const mergeable = ['CLEAN', 'HAS_HOOKS', ...(haveOtherChecksPassed ? ['UNSTABLE'] : [])]
+  return haveOtherChecksPassed !== false && mergeable.includes(open.mergeStateStatus) ? 'merge' : 'soon'
 }

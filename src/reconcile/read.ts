@@ -1,20 +1,23 @@
 import type { RepositoryApi } from '../github/client.ts'
-import { hasWriteAccess, type RetryComment } from '../github/issues.ts'
+import { findIssue, hasWriteAccess, issueMarkerSchema, type RetryComment } from '../github/issues.ts'
 import { markerIn } from '../github/markers.ts'
+import { otherChecksPass } from '../github/pulls.ts'
 import { fetchRepository, type RepositoryInfo } from '../github/repository.ts'
-import { hostsFor, type Pair, requestSchema } from '../github/request.ts'
+import { type Pair, pairsIn, pullMarkerSchema } from '../github/request.ts'
 import { findRuns, readResults } from '../github/runs.ts'
 import type { Channels } from '../registry/channels.ts'
 import type { Registry } from '../registry/registry.ts'
 import { hostPackument } from '../registry/release.ts'
-import { exactVersion, sortVersions } from '../registry/versions.ts'
+import { sortVersions } from '../registry/versions.ts'
 import type { Digest } from '../report/digest.ts'
+import type { RepositoryStatus } from '../report/status.ts'
 import { readBumps } from './bump.ts'
 import { CheckHistory } from './checks.ts'
 import { readContents } from './contents.ts'
+import { withDispatchedDigests } from './digests.ts'
 import { type Facts, stateOf } from './facts.ts'
 import { withNpmCopy } from './npm-copy.ts'
-import { bumpOptions, editedPairs } from './pull.ts'
+import { bumpOptions, editedPairs, mayAutomerge } from './pull.ts'
 import type { PlannedRun } from './runs.ts'
 import { followDefaultBranch, type ReportedRun, RUN_POLL, recordRuns, resetForRetry, withPullRun } from './runs.ts'
 import type { BumpPull, RepositoryState } from './state.ts'
@@ -51,8 +54,18 @@ export interface ReconcileInput {
     /** `send` is false when the digest should be sent again later. */
     recipients: { id: string; send(digest: Digest): Promise<boolean> }[]
   }
+  /** Stores the state in the middle of the work, before a digest goes out. */
+  save(output: ReconcileOutput): Promise<void>
   /** Is asked before each write, which it may log. False on a dry run. */
   mayWrite(description: string): boolean
+}
+
+export interface ReconcileOutput {
+  state: RepositoryState
+  /** Absent when the repository is skipped, or has no plugin and no file that we cannot use. */
+  status?: RepositoryStatus
+  /** When to reconcile again, even if no webhook comes. */
+  wakeAt?: Date
 }
 
 /** Undefined for a repository with no commit. */
@@ -68,18 +81,24 @@ export async function readFacts(input: ReconcileInput): Promise<Facts | undefine
   if (known.skipReason) return known
   const closed = Object.entries({ ...state.declined, ...remote.declined })
   const declined = Object.fromEntries(closed.filter(([number]) => Number(number) !== remote.branch.pull?.number))
-  const withPull = { ...known, declined, pull: await readPull(input, known) }
+  const { name, head } = remote.branch
+  const refusedMove =
+    known.refusedMove?.branch === name && known.refusedMove.commit === head?.commit ? known.refusedMove : undefined
+  const onceBroken = await readOnceBroken(input, known)
+  const withPull = { ...known, declined, refusedMove, onceBroken, pull: await readPull(input, known) }
   const withRuns = await readRuns(input, withPull)
   const facts = await readRetry(input, { ...withRuns, checks: followDefaultBranch(withRuns) })
   if (facts.pull?.edited) return { ...facts, bumps: [], pull: { ...facts.pull, pairs: editedPairs(facts, facts.pull) } }
-  return facts.lastRead?.error ? facts : readBumps(input, facts)
+  return facts.lastRead?.error ? facts : readBumps(input, await readOtherChecks(input, facts))
 }
 
 /** The stored state is enough to dispatch a run, but not to touch a pull request. */
 function isEnough(facts: Facts): boolean {
-  const { skipReason, pull, checks, now } = facts
+  const { skipReason, pull, refusedMove, checks, now } = facts
   const hasOverdueRun = checks.records.some(({ pending }) => pending && now - pending.at >= RUN_POLL)
-  return skipReason !== undefined || !(pull || hasOverdueRun || bumpOptions(facts).length > 0)
+  return (
+    skipReason !== undefined || !(pull || refusedMove?.hosts.length || hasOverdueRun || bumpOptions(facts).length > 0)
+  )
 }
 
 async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, info: RepositoryInfo): Promise<Facts> {
@@ -105,7 +124,8 @@ async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, 
   const skipReason = info.archived ? 'archived' : !serverless && facts.testedBy === 'serverless' && 'serverless'
   if (skipReason) return { ...facts, skipReason, pull: undefined, checks: new CheckHistory([]) }
   const plugins = await Promise.all(contents.plugins.map((plugin) => withNpmCopy(plugin, facts, input)))
-  return { ...facts, contents: { ...contents, plugins }, releases: withNewReleases(facts) }
+  const releases = await withDispatchedDigests(api, contents, withNewReleases(facts))
+  return { ...facts, contents: { ...contents, plugins }, releases }
 }
 
 /** Our pull request as GitHub has it now, whether or not we remember it. */
@@ -113,10 +133,14 @@ async function readPull(input: ReconcileInput, facts: Facts): Promise<BumpPull |
   const { name, head, pull: open } = facts.remote?.branch ?? {}
   if (!name || !head) return undefined
   const known = facts.pull?.branch === name && facts.pull.number === open?.number ? facts.pull : undefined
-  // Where Actions may not open pull requests, the branch takes the place of one.
+  // Where GitHub refuses to open a pull request, the branch takes the place of one.
   if (!open) return known?.commit === head.commit ? { ...known, ...head } : undefined
+  const marker = markerIn(pullMarkerSchema, open.body)
   // The marker is written before each push of ours, so it knows a commit that a crash made us forget.
-  const pairs = known && (known.commit === head.commit || !head.stamp) ? known.pairs : markedPairs(facts, open.body)
+  const pairs =
+    known && (known.commit === head.commit || !head.stamp)
+      ? known.pairs
+      : pairsIn(marker?.checks ?? [], facts.contents.plugins)
   const { summary = '', draftSetFor } = known ?? {}
   const { number, url, isDraft: draft } = open
   const pull = { ...head, branch: name, number, url, draft, pairs, summary, draftSetFor }
@@ -127,10 +151,19 @@ async function readPull(input: ReconcileInput, facts: Facts): Promise<BumpPull |
   return { ...pull, edited: error ? (known?.edited ?? {}) : declarations }
 }
 
-function markedPairs({ contents }: Facts, body: string): Pair[] {
-  const marker = markerIn(requestSchema, body) ?? { format: 1, checks: [] }
-  const pairs = contents.plugins.flatMap(({ path }) => hostsFor(marker, path).map((host) => ({ path, host })))
-  return pairs.filter(({ host }) => exactVersion(host) === host)
+/** Until we know of a plugin, the stored state may be a new one in place of one that was lost. */
+async function readOnceBroken({ api, state }: ReconcileInput, facts: Facts): Promise<Pair[]> {
+  const { contents, info, remote, onceBroken } = facts
+  if (state.contents?.plugins.length || contents.plugins.length === 0) return onceBroken
+  const issue = info.hasIssues ? await findIssue(api) : undefined
+  const groups = [...(markerIn(issueMarkerSchema, issue?.body ?? '')?.broken ?? []), ...(remote?.broken ?? [])]
+  return pairsIn(groups, contents.plugins)
+}
+
+async function readOtherChecks({ api, serverless }: ReconcileInput, facts: Facts): Promise<Facts> {
+  const { pull, contents } = facts
+  if (!serverless || !contents.workflow || !pull?.number || !mayAutomerge(facts, pull)) return facts
+  return { ...facts, haveOtherChecksPassed: await otherChecksPass(api, pull.commit, contents.workflow.path) }
 }
 
 async function readRuns({ api, events, state }: ReconcileInput, before: Facts): Promise<Facts> {

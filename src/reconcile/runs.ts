@@ -1,4 +1,5 @@
 // Decisions about runs: what a finished one counts for, which to start, and when to look again.
+
 import { folderChecks, npmChecks, type RunRequest, requestForPull } from '../github/request.ts'
 import type { WorkflowRun } from '../github/runs.ts'
 import { evaluateGate } from '../plugin/gate.ts'
@@ -18,6 +19,7 @@ import {
 import {
   brokenPairs,
   type Facts,
+  failedDeclaredPairs,
   fileError,
   hostsOf,
   pullChecks,
@@ -103,7 +105,8 @@ function checkOf(facts: Facts, commit: string, plugin: PluginInfo, result: Resul
     const hosts = [...heads, ...hostsOf(pull.pairs), ...writtenHosts(plugin.declarations)]
     return hosts.includes(pair.host) ? { ...pair, copy: 'pull', revision: pull.tree } : undefined
   }
-  if (!testedHosts(facts).includes(pair.host)) return undefined
+  const hosts = [...testedHosts(facts), ...(isOfCheckout ? writtenHosts(plugin.declarations) : [])]
+  if (!hosts.includes(pair.host)) return undefined
   if (isOfCheckout) return commit === info.commit ? { ...pair, copy: 'default', revision: info.tree } : undefined
   const copy = result.version === plugin.npm?.alternatives?.[pair.host]?.version ? 'alternative' : 'npm'
   const isExpected = commit === info.commit || commit === checks.of(copy, pair).pending?.commit
@@ -112,14 +115,17 @@ function checkOf(facts: Facts, commit: string, plugin: PluginInfo, result: Resul
 }
 
 /** A pull request that is merged as tested gives the default branch its verdict. A later fix there undoes a failure. */
-export function followDefaultBranch({ checks, info: { tree } }: Facts): CheckHistory {
+export function followDefaultBranch({ checks, pull, info: { tree } }: Facts): CheckHistory {
+  const isInPull = among(pull?.pairs)
   const changed = checks.records.flatMap((record): CheckRecord | [] => {
     const { copy, conclusive } = record
     if (copy !== 'pull' || !conclusive) return []
     const onDefault = checks.of('default', record)
     if (onDefault.conclusive?.revision !== tree) return conclusive.revision === tree ? { ...onDefault, conclusive } : []
     const isFixed = works(onDefault.conclusive.result.verdict) && conclusive.result.verdict === 'broken'
-    return isFixed && conclusive.base !== tree ? { ...record, conclusive: undefined } : []
+    // Nothing would check a declared host on the same commit again, so that failure stays until the rebuild.
+    const mustStay = conclusive.revision === pull?.tree && !isInPull(record)
+    return isFixed && conclusive.base !== tree && !mustStay ? { ...record, conclusive: undefined } : []
   })
   return checks.with(changed)
 }
@@ -173,13 +179,15 @@ export function withoutStaleChecks(facts: Facts): Facts {
   const { checks, contents, pull } = facts
   const paths = new Set(contents.plugins.map(({ path }) => path))
   const hosts = [...testedHosts(facts), ...hostsOf(pull?.pairs ?? [])]
-  const broken = brokenPairs(facts)
-  const pastHosts = hostsOf(broken).filter((host) => !hosts.includes(host))
+  const isFailedDeclared = among(failedDeclaredPairs(facts))
   const current = checks.records.filter((record) => {
     const isOnHead = record.copy === 'pull' && pull && checks.runOf({ ...record, revision: pull.tree })
-    return paths.has(record.path) && (hosts.includes(record.host) || isOnHead)
+    const isWatched = record.copy === 'default' && isFailedDeclared(record)
+    return paths.has(record.path) && (hosts.includes(record.host) || isOnHead || isWatched)
   })
-  const onceBroken = uncoveredPairs(facts, pastHosts).filter(among(broken))
+  const broken = brokenPairs(facts)
+  const hasVerdict = among(current.filter(({ copy, conclusive }) => conclusive && ['default', 'pull'].includes(copy)))
+  const onceBroken = uncoveredPairs(facts, hostsOf(broken)).filter(among(broken.filter((pair) => !hasVerdict(pair))))
   return { ...facts, checks: new CheckHistory(current), onceBroken }
 }
 
@@ -205,7 +213,7 @@ export function nextWake(facts: Facts): Date | undefined {
     ...wantedChecks(facts).map((check) => checks.dueAt(check)),
     ...facts.releases.map(({ since, sentTo }) => notifies && sentTo.length === 0 && since + DIGEST_DEADLINE),
     nextPass && now + SHORT_POLL,
-    pull && now + PULL_POLL,
+    (pull || facts.refusedMove?.hosts.length) && now + PULL_POLL,
     awaitsPublishing(facts) && now + PUBLISH_POLL,
   ]
   const next = times.reduce<number>((first, time) => (time && time > now ? Math.min(first, time) : first), Infinity)

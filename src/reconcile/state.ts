@@ -2,6 +2,7 @@
 import type { CommitIds } from '../github/git.ts'
 import type { IssueLink } from '../github/issues.ts'
 import type { Stamp } from '../github/markers.ts'
+import type { PullRefusal } from '../github/pulls.ts'
 import type { RepositoryInfo } from '../github/repository.ts'
 import type { Pair } from '../github/request.ts'
 import type { Workflow } from '../github/workflows.ts'
@@ -71,8 +72,9 @@ export interface BumpSummary {
 
 export interface BumpPull extends CommitIds {
   branch: string
-  /** Absent while Actions may not open pull requests. */
+  /** Absent while GitHub refuses to open the pull request. */
   number?: number
+  refusal?: PullRefusal
   url?: string
   draft: boolean
   pairs: Pair[]
@@ -85,12 +87,27 @@ export interface BumpPull extends CommitIds {
   draftSetFor?: { tree: string; hasPassed: boolean }
 }
 
+/** A move or a deletion of our branch that GitHub refused, most often because of a ruleset. */
+export interface RefusedMove {
+  branch: string
+  /** Where the branch was. */
+  commit?: string
+  /** What it should have held, as a hash. */
+  wanted: string
+  /** The hosts that it should have been for. None for a deletion. */
+  hosts: string[]
+  refusal: string
+  at: number
+}
+
 export interface ReleaseNotice {
   host: string
   /** When the host first was the head of a followed dist-tag. */
   since: number
   /** The recipients that have had its digest. */
   sentTo: string[]
+  /** The bot has begun to dispatch the digest on this commit. A later run than `lastRun` shows that it did. */
+  dispatching?: { commit: string; lastRun: number }
 }
 
 export interface RepositoryState {
@@ -104,9 +121,10 @@ export interface RepositoryState {
   /** The bumps that were planned on that tree, in the order of `bumpOptions`. */
   bumps: BumpSummary[]
   checks: CheckRecord[]
-  /** Uncovered pairs that were broken when their host was last a target. */
+  /** Uncovered pairs that were broken when they were last checked, and have no record in `checks`. */
   onceBroken: Pair[]
   pull?: BumpPull
+  refusedMove?: RefusedMove
   /** The hosts of each pull request that a person closed, by its number. */
   declined: Record<string, string[]>
   /** Absent until we have looked for our issue. `hash` is of what it says. */

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { globSync, readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
 import { table } from '../../src/render/markdown.ts'
@@ -18,4 +18,11 @@ it('lists the inputs and outputs of action.yml in docs/action.md (`npm test -- -
   await expect([before, `\n\n${tables}\n\n`, after].join('<!-- action.yml -->')).toMatchFileSnapshot(
     '../../docs/action.md',
   )
+})
+
+it("turns setup-node's cache off in every example, since it fails in a pnpm repository", () => {
+  const pages = ['README.md', 'README.zh.md', ...globSync('docs/*.md')].map((file) => readFileSync(file, 'utf8'))
+  const steps = pages.join('\n').match(/- uses: actions\/setup-node.*(\n(?!\s*- ) .*)*/g) ?? []
+  expect(steps).not.toEqual([])
+  for (const step of steps) expect(step).toContain('package-manager-cache: false')
 })

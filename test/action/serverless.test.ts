@@ -1,12 +1,10 @@
 // The built Action's writing steps, with made-up verdicts between them. test/act plays the whole workflow.
 
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import { text } from 'node:stream/consumers'
-import { afterAll, expect, it, onTestFinished } from 'vitest'
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest'
 import { sealReport } from '../../src/github/sealed-report.ts'
 import { BADGE_BRANCH, serverlessWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { digestOf } from '../../src/report/digest.ts'
+import { startChat } from '../stand-ins/chat.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { type Judge, madeUpResults, runAction } from '../stand-ins/runner.ts'
@@ -20,19 +18,17 @@ afterAll(() => github.close())
 let count = 0
 
 async function inbox() {
-  const received: string[] = []
-  const server = createServer(async (request, response) => {
-    received.push(await text(request))
-    response.end()
-  })
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => void server.close())
-  return { received, notify: `http://127.0.0.1:${(server.address() as AddressInfo).port}/hook secret=hush-hush` }
+  const chat = await startChat()
+  onTestFinished(chat.close)
+  return { chat, notify: `${chat.url}/hook secret=hush-hush` }
 }
 
-async function installed(settings = {}) {
+async function installed(settings = {}, more = {}) {
   const registry = await startRegistry()
-  onTestFinished(() => registry.close())
+  onTestFinished(() => {
+    github.intercept()
+    return registry.close()
+  })
   registry.release(OLD)
   registry.release(NEW)
   const manifest = {
@@ -41,27 +37,27 @@ async function installed(settings = {}) {
     dsh: { bundle: {} },
     peerDependencies: { '@deepseek-ai/dsh': OLD },
   }
-  const files = { 'package.json': manifest, [WORKFLOW_FILE]: serverlessWorkflow({ uses: USES }) }
+  const files = { 'package.json': manifest, [WORKFLOW_FILE]: serverlessWorkflow({ uses: USES }), ...more }
   const repo = github.createRepository(`ada/greeter-${++count}`, files, { install: false, ...settings })
   const env = { ...registry.env, GITHUB_API_URL: github.url, GITHUB_REPOSITORY: repo.fullName, GITHUB_RUN_ID: '1' }
-  const step = (inputs: Record<string, string>) =>
-    runAction({ action: builtAction(), env, inputs: { token: github.githubToken(repo), ...inputs } })
+  const step = (inputs: Record<string, string>, signal?: AbortSignal) =>
+    runAction({ action: builtAction(), env, signal, inputs: { token: github.githubToken(repo), ...inputs } })
 
-  function publish(plan: string, judge: Judge, inputs = {}) {
+  function publish(plan: string, judge: Judge, inputs = {}, signal?: AbortSignal) {
     const report = (job?: { commit: string; request: string }) =>
       job
         ? sealReport({ schema: 1, results: madeUpResults(JSON.parse(job.request), repo, job.commit, judge) }).join(' ')
         : ''
     const jobs = JSON.parse(plan)
     const reports = { 'pull-request-report': report(jobs.pull), 'default-branch-report': report(jobs.default) }
-    return step({ mode: 'publish', plan, ...reports, ...inputs })
+    return step({ mode: 'publish', plan, ...reports, ...inputs }, signal)
   }
   return { registry, repo, step, publish, badge: () => JSON.parse(repo.read('badge.json', BADGE_BRANCH)!) }
 }
 
 it('goes from a release to a ready pull request, a badge and one digest, and then writes nothing', async () => {
   const { repo, registry, step, publish, badge } = await installed()
-  const { received, notify } = await inbox()
+  const { chat, notify } = await inbox()
   const { outputs } = await step({ mode: 'plan', notify })
   expect(repo.pulls).toMatchObject([{ draft: true }])
   const published = await publish(outputs.plan!, () => 'compatible', { notify })
@@ -76,7 +72,7 @@ it('goes from a release to a ready pull request, a badge and one digest, and the
   expect(await step({ mode: 'plan', notify })).toMatchObject({ code: 0, outputs: { plan: '' } })
   expect(github.writes).toBe(0)
   expect(registry.requests).toEqual(['GET @deepseek-ai/dsh', 'GET greeter'])
-  expect(received).toEqual([expect.stringContaining(NEW)])
+  expect(chat.posts).toMatchObject([{ body: expect.stringContaining(NEW) }])
 
   repo.push({ 'state.json': '{ damaged' }, { branch: BADGE_BRANCH })
   expect((await step({ mode: 'plan' })).code).toBe(0)
@@ -124,8 +120,75 @@ it('names the permissions that a read-only token lacks', async () => {
 })
 
 it('sends a digest that the bot dispatched', async () => {
-  const { received, notify } = await inbox()
+  const { chat, notify } = await inbox()
   const digest = JSON.stringify(digestOf(NEW, [], {}))
   expect((await runAction({ action: builtAction(), inputs: { mode: 'notify', digest, notify } })).code).toBe(0)
-  expect(received).toEqual([expect.stringContaining(NEW)])
+  expect(chat.posts).toMatchObject([{ body: expect.stringContaining(NEW) }])
+})
+
+it("keeps its reports when a person's push wins the race for the branch", async () => {
+  const { repo, step, publish } = await installed()
+  const { outputs } = await step({ mode: 'plan' })
+  repo.state.requiresUpToDate = true
+  repo.push({ 'README.md': 'Hello' })
+  let theirs: string | undefined
+  github.intercept(({ body }) => {
+    if (body?.query?.includes('updateRefs')) theirs ??= repo.push({ 'index.js': 'mine' }, { branch: BRANCH })
+    return undefined
+  })
+  expect((await publish(outputs.plan!, () => 'broken')).code).toBe(0)
+  expect(repo.head(BRANCH)).toBe(theirs)
+  expect(repo.issues).toMatchObject([{ body: expect.stringContaining('It threw.') }])
+})
+
+it.each([
+  ['a read', 'POST /graphql', { status: 502 }],
+  ['the pull request, which was opened', '/pulls', { loseAnswer: 'reset' }],
+  ['the badge branch, which was moved', '/git/refs/{ref}', { loseAnswer: 'reset' }],
+] as const)('gets over a failure of %s', async (_, ending, fault) => {
+  const { repo, step, publish } = await installed()
+  const { chat, notify } = await inbox()
+  let failures = 0
+  github.intercept(({ route }) => (route.endsWith(ending) && failures++ === 0 ? fault : undefined))
+  const { outputs } = await step({ mode: 'plan', notify })
+  const { code, log } = await publish(outputs.plan!, () => 'compatible', { notify })
+  expect([code, failures > 0, chat.posts.length], log).toEqual([0, true, 1])
+  expect(repo.pulls).toMatchObject([{ draft: false }])
+})
+
+it('sends a digest once, though the job is killed before it hears the answer', async () => {
+  const { step, publish } = await installed()
+  const [{ chat, notify }, job] = [await inbox(), new AbortController()]
+  const { outputs } = await step({ mode: 'plan', notify })
+  chat.answers.push({ before: async () => job.abort() })
+  await publish(outputs.plan!, () => 'compatible', { notify }, job.signal)
+  await step({ mode: 'plan', notify })
+  expect([job.signal.aborted, chat.posts.length]).toEqual([true, 1])
+})
+
+describe('with automerge, while GitHub holds our own run for approval', () => {
+  const AUTOMERGE = { '.github/dsh-lockstep.yml': 'automerge: true\n' }
+  const WRITES = { contents: 'write', issues: 'write', pull_requests: 'write' } as const
+  const READS = { actions: 'read', checks: 'read', statuses: 'read' } as const
+  it.each([
+    ['nothing else runs', {}, {}, undefined, true],
+    ['a status has passed', {}, {}, 'SUCCESS', true],
+    ['a status is unfinished', {}, {}, 'PENDING', false],
+    [
+      "the repository's own workflow is held too",
+      {},
+      { '.github/workflows/ci.yml': 'on: pull_request' },
+      undefined,
+      false,
+    ],
+    ['a private repository', { private: true, reads: READS }, {}, undefined, true],
+    ['a private one whose token may not read checks', { private: true }, {}, undefined, false],
+  ] as const)('%s', async (_, { reads, ...settings }: any, files, status, merged) => {
+    const { repo, step, publish } = await installed(settings, { ...AUTOMERGE, ...files })
+    const { outputs } = await step({ mode: 'plan' })
+    if (status) repo.state.statuses[repo.head(BRANCH)!] = status
+    const token = github.githubToken(repo, { ...WRITES, ...reads })
+    expect((await publish(outputs.plan!, () => 'compatible', { token })).code).toBe(0)
+    expect(repo.pulls).toMatchObject([{ draft: false, merged }])
+  })
 })

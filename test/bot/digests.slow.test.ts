@@ -88,6 +88,18 @@ describe.each(STORES)('on %s', (kind) => {
     expect(new Set(chat.posts.map(({ headers }) => headers['webhook-id'])).size).toBe(1)
   })
 
+  test('a process with an older listing moves no channel back, and announces nothing', async () => {
+    const { chat, dsh, report, told } = await releaseDay()
+    await Promise.all([report(1, 'acme/one'), report(2, 'other/two')])
+    const { statuses } = await start(`${chat.url}/all secret=s`)
+    const [stale, onMove] = [new Statuses(store.database), vi.fn()]
+    expect(await stale.setChannels({ latest: '0.9.0' }, new Date(Date.now() - 60_000), onMove)).toBe(false)
+    await until(() => expect(told()).toHaveLength(1))
+    await quiet()
+    const read = await Promise.all([statuses, stale].map(async (one) => (await one.read()).channels))
+    expect([read, onMove.mock.calls, told().length]).toEqual([[{ latest: dsh }, { latest: dsh }], [], 1])
+  })
+
   test('a refusal is logged and not retried, and no address is logged or stored', async () => {
     const { chat } = await releaseDay()
     chat.answers.push({ status: 404, body: 'no_service' })

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { startChat } from '../stand-ins/chat.ts'
 import { createApp } from '../stand-ins/github/auth.ts'
 import { MANIFEST_CODE } from '../stand-ins/github/rest/apps.ts'
 import { spawnBot, until } from '../support/bot.ts'
@@ -110,4 +111,31 @@ test('it starts while GitHub is down, and catches up afterwards', async () => {
   await bot.logged('GitHub did not answer')
   github.intercept()
   await until(() => repository.runs.length > 0)
+})
+
+test("on an Enterprise Server, GraphQL's reads are no writes", async () => {
+  const { github, registry, plugin, start } = await scene()
+  plugin('ada/pinned')
+  registry.release(NEW)
+  const bot = await start({ args: ['--dry-run'], env: { GITHUB_API_URL: `${github.url}/api/v3` } })
+  await bot.idle({ seconds: 30 })
+  expect(bot.logs).toContainEqual(expect.objectContaining({ dryRun: true, msg: expect.stringContaining(NEW) }))
+  expect(github.requests.map(({ route }) => route)).toContain('POST /graphql')
+})
+
+test('a digest goes out once, though the bot is killed before it hears the answer', async () => {
+  const { registry, plugin, start } = await scene('pglite')
+  const chat = await startChat()
+  onTestFinished(chat.close)
+  plugin('ada/pinned')
+  const env = { NOTIFY: `${chat.url}/hook service=slack` }
+  const first = await start({ env })
+  await first.idle()
+  chat.answers.push({ before: first.kill })
+  registry.release(NEW)
+  await first.exited
+  const second = await start({ env })
+  await second.logged('The bot stopped while it was sending')
+  await second.idle()
+  expect(chat.posts).toHaveLength(1)
 })

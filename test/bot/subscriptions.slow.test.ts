@@ -59,6 +59,7 @@ test.each([
 
   github.suspend('bob', false)
   hidden!.makePrivate(false)
+  await bot.idle()
   github.renameAccount('eve', 'eva')
   await shows('ada/new-name', 'eva/moved', 'ada/hidden', 'bob/suspended', 'dee/renamed')
   await until(() => suspended.pulls.length === 1)

@@ -92,7 +92,7 @@ export function facts({ checks = [], contents, info: more, pull: given, open, br
   return frozen({
     ...openState(),
     info,
-    remote: { id: 'R', info, mergeMethod: 'squash', declined: {}, branch: onGitHub },
+    remote: { id: 'R', info, mergeMethod: 'squash', declined: {}, broken: [], branch: onGitHub },
     contents: { plugins: [plugin('a')], channels: ['latest'], hosts: [], automerge: false, ...contents },
     checks: new CheckHistory(checks),
     testedBy: 'bot',

@@ -3,8 +3,9 @@ import { priorityOf } from '../../bot/jobs/watcher.ts'
 import { PRIORITY } from '../../bot/queue/tasks.ts'
 import { botWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { admits } from '../../src/plugin/gate.ts'
+import type { Judge } from '../stand-ins/runner.ts'
 import { USES } from '../support/plugin-repository.ts'
-import { BRANCH, github, monorepo, NEW, NEWER, OLD, plugin, SETTINGS, scene, TOOLS } from './scene.ts'
+import { BRANCH, github, HOUR, monorepo, NEW, NEWER, OLD, plugin, SETTINGS, scene, TOOLS } from './scene.ts'
 
 const flaky = { stage: 'boot', severity: 'warning', code: 'flaky', message: 'It passed the second time.' } as const
 
@@ -131,8 +132,18 @@ describe('the open pull request', () => {
       'package.json': plugin('greeter', `0.1.9 || ${OLD}`),
     })
     await s.changed()
-    expect(s.repo.pulls.filter(({ state }) => state === 'open')).toHaveLength(1)
+    expect(s.repo.pulls.map(({ state }) => state)).toEqual(['closed', 'open'])
     expect(s.repo.log(BRANCH)[1]!.sha).toBe(s.repo.head())
+  })
+
+  it('is rebuilt when it falls behind, where branches must be up to date', async () => {
+    const s = await scene({ [SETTINGS]: 'automerge: true\n' }, { requiresUpToDate: true })
+    await s.release(NEW)
+    const head = s.repo.push({ 'README.md': 'Hello' })
+    await s.changed()
+    expect(s.repo.log(BRANCH)[1]!.sha).toBe(head)
+    await s.settle()
+    expect(s.repo.pulls).toMatchObject([{ merged: true }])
   })
 
   it('is closed when it is no longer needed, and may come back', async () => {
@@ -268,7 +279,7 @@ describe('what is broken', () => {
   it('keeps the draft as the place for the fix when nothing passes', async () => {
     const s = await scene()
     await s.release(NEW)
-    await s.settle(() => 'broken')
+    await s.settle(({ dsh }) => (dsh === NEW ? 'broken' : 'compatible'))
     expect(s.pull).toMatchObject({ state: 'open', draft: true, body: expect.stringContaining('It threw.') })
     expect(s.issue).toMatchObject({ title: `Broken on dsh ${NEW}`, body: expect.stringContaining(`#${s.pull.number}`) })
 
@@ -299,11 +310,49 @@ describe('what is broken', () => {
   it('keeps the draft when the bump breaks a host that was declared before', async () => {
     const s = await scene()
     await s.release(NEW)
-    const run = s.queued[0]!
-    const request = { format: 1 as const, checks: [{ hosts: [OLD, NEW], paths: ['.'] }] }
-    run.inputs.request = JSON.stringify(request)
-    await s.answer(({ dsh }) => (dsh === OLD ? 'broken' : 'compatible'))
+    const breaksOld: Judge = ({ dsh }) => (dsh === OLD ? 'broken' : 'compatible')
+    await s.answer(breaksOld)
+    await s.settle()
     expect(s.pull).toMatchObject({ draft: true, body: expect.stringContaining(`on dsh \`${OLD}\`: broken`) })
+    expect(s.issue.body).toContain(`on dsh \`${OLD}\`, in the bump`)
+
+    const head = s.repo.push({ 'index.js': 'changed' })
+    await s.changed()
+    expect([s.repo.log(BRANCH)[1]!.sha, s.pull.draft]).toEqual([head, true])
+  })
+
+  it('does not hold the pull request back when a declared host was broken before it', async () => {
+    const s = await scene()
+    await s.release(NEW)
+    const breaksOld: Judge = ({ dsh }) => (dsh === OLD ? 'broken' : 'compatible')
+    await s.settle(breaksOld)
+    expect(s.pull).toMatchObject({ draft: false, body: expect.stringContaining('on the default branch too') })
+    expect(s.issue).toMatchObject({ state: 'open', title: `Broken on dsh ${OLD}` })
+    s.repo.merge(s.pull)
+    await s.changed()
+    expect([s.issue.state, s.queued]).toEqual(['open', []])
+
+    s.repo.push({ 'index.js': 'fixed' })
+    await s.changed()
+    await s.settle()
+    expect(s.issue.state).toBe('closed')
+  })
+
+  it.each([
+    ['at once', {}, false],
+    ['where issues are turned off', { hasIssues: false }, false],
+    ['when only the issue remembers', {}, true],
+  ])('stays out of later ranges after the state is lost: %s', async (_, settings, isPullEmptied) => {
+    const s = await scene({ 'package.json': plugin('greeter', `>=0.1.9 <=${OLD}`) }, settings)
+    await s.release(NEW)
+    await s.settle(({ dsh }) => (dsh === NEW ? 'broken' : 'compatible'))
+    for (const later of ['0.2.0-rc.3', '0.2.0-rc.4']) {
+      if (isPullEmptied) s.repo.edit(s.pull, { body: '' })
+      s.last = undefined
+      await s.release(later)
+      await s.settle()
+      expect([NEW, later].map((host) => admits(s.range(BRANCH), host))).toEqual([false, true])
+    }
   })
 
   it('is never taken in by a later range', async () => {
@@ -345,6 +394,70 @@ describe('what is broken', () => {
     await s.changed()
     expect(s.repo.pulls).toHaveLength(0)
     expect(s.issue.body).toContain('dsh-third-party')
+  })
+})
+
+describe('what GitHub refuses', () => {
+  const DEFAULT_RULESET = ['deletion', 'non_fast_forward']
+
+  it('a rebuild: the issue names the branch, the pull request claims nothing new, and the host is checked', async () => {
+    const s = await scene({}, { rules: DEFAULT_RULESET })
+    await s.release(NEW)
+    await s.settle()
+    await s.release(NEWER, 'alpha')
+    expect(s.repo.pulls).toMatchObject([{ state: 'open', draft: false, title: `Support dsh ${NEW}` }])
+    expect(s.pull.body).not.toContain(NEWER)
+    expect(s.issue).toMatchObject({
+      title: expect.stringContaining(BRANCH),
+      body: expect.stringContaining('force-push'),
+    })
+    await s.settle(() => 'needs-bump')
+    expect(s.host(NEWER).installable.result?.verdict).toBe('needs-bump')
+    await s.changed()
+    expect(s.writes).toEqual([])
+    await s.later(HOUR)
+    expect(s.writes.filter((route) => /pulls|issues/.test(route))).toEqual([])
+
+    s.repo.state.rules = []
+    await s.later(HOUR)
+    await s.settle()
+    expect(s.repo.pulls).toMatchObject([{ draft: false, title: `Support dsh ${NEW}, ${NEWER}` }])
+    expect(s.issue.state).toBe('closed')
+  })
+
+  it('a rebuild across a changed workflow: the pull request stays open', async () => {
+    const s = await scene({}, { rules: DEFAULT_RULESET })
+    await s.release(NEW)
+    s.repo.push({ '.github/workflows/ci.yml': 'on: push' })
+    await s.release(NEWER)
+    expect([s.pull.state, s.issue.state]).toEqual(['open', 'open'])
+  })
+
+  it('a new branch', async () => {
+    const s = await scene({}, { rules: ['creation'] })
+    await s.release(NEW)
+    expect(s.issue.body).toMatch(`dsh-lockstep bump --dsh ${NEW}`)
+    expect(s.queued).toHaveLength(1)
+  })
+
+  it('a deletion, which is neither reported nor repeated', async () => {
+    const s = await scene({}, { rules: DEFAULT_RULESET })
+    await s.release(NEW)
+    await s.settle()
+    s.repo.merge(s.pull)
+    await s.changed()
+    await s.changed()
+    expect([s.writes, s.repo.issues]).toEqual([[], []])
+  })
+
+  it('a pull request, where they are turned off', async () => {
+    const s = await scene({}, { hasPulls: false })
+    await s.release(NEW)
+    await s.settle()
+    expect(s.issue.body).toMatch(/Pull requests are turned off.*and passed/)
+    s.repo.state.hasPulls = true
+    await s.changed()
+    expect([s.pull.draft, s.issue.state]).toEqual([false, 'closed'])
   })
 })
 

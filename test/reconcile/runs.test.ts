@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { isRetryCommand } from '../../src/github/issues.ts'
 import { sealReport } from '../../src/github/sealed-report.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
+import type { Fault } from '../stand-ins/github/index.ts'
 import { answerRun, madeUpResults } from '../stand-ins/runner.ts'
 import { USES } from '../support/plugin-repository.ts'
 import { BRANCH, github, HOUR, NEW, NEWER, OLD, plugin, type Scene, SETTINGS, scene } from './scene.ts'
@@ -51,6 +52,17 @@ describe('a release that the plugin covers', () => {
     await s.later(2 * HOUR)
     const digests = s.repo.runs.flatMap(({ inputs }) => (inputs.digest ? JSON.parse(inputs.digest) : []))
     expect(digests.filter(({ dsh }) => dsh === NEW)).toMatchObject([{ entries: [{ standing: 'compatible' }] }])
+  })
+
+  it.each<Fault>([{ status: 502 }, { loseAnswer: 'reset' }])('is announced once after %j', async (fault) => {
+    const s = await covered({ [WORKFLOW_FILE]: botWorkflow({ uses: USES, notify: true }) })
+    await s.release(NEW)
+    github.intercept(({ body }) => (body?.inputs?.digest ? fault : undefined))
+    await expect(s.answer()).rejects.toThrow()
+    github.intercept()
+    await s.sync()
+    await s.later(2 * HOUR)
+    expect(s.repo.runs.filter(({ inputs }) => inputs.digest?.includes(`"dsh":"${NEW}"`))).toHaveLength(1)
   })
 })
 

@@ -4,8 +4,8 @@ import { getOctokit } from '@actions/github'
 import { afterAll, onTestFinished } from 'vitest'
 import { RepositoryApi } from '../../src/github/client.ts'
 import { botWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
-import type { ReconcileInput, RepositoryEvents } from '../../src/reconcile/read.ts'
-import { type ReconcileOutput, reconcile } from '../../src/reconcile/reconcile.ts'
+import type { ReconcileInput, ReconcileOutput, RepositoryEvents } from '../../src/reconcile/read.ts'
+import { reconcile } from '../../src/reconcile/reconcile.ts'
 import { openState } from '../../src/reconcile/state.ts'
 import { openRegistry } from '../../src/registry/registry.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
@@ -71,8 +71,11 @@ export async function scene(files: Record<string, unknown> = {}, settings: objec
       github.requests.length = 0
       const state = openState(self.last && JSON.parse(JSON.stringify(self.last.state)))
       const given = { api: new RepositoryApi(client, repo.fullName), registry: openRegistry(registry.config), channels }
+      async function save(output: ReconcileOutput) {
+        self.last = output
+      }
       const now = self.now().getTime()
-      self.last = await reconcile({ ...given, state, events, uses: USES, now, mayWrite: () => true, ...options })
+      self.last = await reconcile({ ...given, state, events, uses: USES, now, mayWrite: () => true, save, ...options })
       return self.last
     },
     changed: () => self.sync({ changed: true }),

@@ -7,6 +7,8 @@ export interface Answer {
   status?: number
   headers?: Record<string, string>
   body?: string
+  /** Runs when the message has arrived, before the answer. */
+  before?: () => Promise<unknown>
 }
 
 export async function startChat() {
@@ -17,8 +19,9 @@ export async function startChat() {
     const body = await text(request)
     posts.push({ url: new URL(request.url!, url), headers: request.headers, body, json: JSON.parse(body) })
     const answer = answers.shift() ?? { body: '{"code":0,"errcode":0}' }
-    if (answer === 'hang up') response.destroy()
-    else response.writeHead(answer.status ?? 200, answer.headers).end(answer.body)
+    if (answer === 'hang up') return void response.destroy()
+    await answer.before?.()
+    response.writeHead(answer.status ?? 200, answer.headers).end(answer.body)
   })
   const { port, close } = await listenOnLoopback(server)
   const url = `http://127.0.0.1:${port}`

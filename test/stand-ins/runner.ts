@@ -9,6 +9,8 @@ import { markerIn } from '../../src/github/markers.ts'
 import { type RunRequest, requestSchema } from '../../src/github/request.ts'
 import { sealReport } from '../../src/github/sealed-report.ts'
 import { WORKFLOW_FILE } from '../../src/github/workflows.ts'
+import { evaluateGate } from '../../src/plugin/gate.ts'
+import { writtenHosts } from '../../src/plugin/hosts.ts'
 import type { Result, Verdict } from '../../src/report/schema.ts'
 import type { GitHubStandIn, Repository, Run } from './github/index.ts'
 
@@ -23,6 +25,8 @@ export interface StepOptions {
   /** The checkout. By default, an empty folder. */
   workspace?: string
   event?: { name: string; payload: object }
+  /** Kills the step, as a cancelled job does. */
+  signal?: AbortSignal
 }
 
 const declared: Record<string, { default?: string }> = parse(
@@ -35,7 +39,7 @@ async function inScratch<Value>(use: (folder: string) => Promise<Value>) {
 }
 
 /** Runs one step, with the defaults of action.yml. */
-export function runAction({ action, inputs = {}, env, workspace, event }: StepOptions) {
+export function runAction({ action, inputs = {}, env, workspace, event, signal }: StepOptions) {
   const unknown = Object.keys(inputs).find((name) => !(name in declared))
   if (unknown) throw new Error(`action.yml has no input "${unknown}".`)
   return inScratch(async (temp) => {
@@ -59,7 +63,13 @@ export function runAction({ action, inputs = {}, env, workspace, event }: StepOp
       GITHUB_EVENT_PATH: file('event.json', JSON.stringify(event?.payload ?? {})),
       ...env,
     }
-    const options = { cwd: variables.GITHUB_WORKSPACE, env: variables, maxBuffer: 2 ** 26 }
+    const options = {
+      cwd: variables.GITHUB_WORKSPACE,
+      env: variables,
+      maxBuffer: 2 ** 26,
+      signal,
+      killSignal: 'SIGKILL' as const,
+    }
     const { code, log } = await new Promise<{ code: number; log: string }>((resolve) =>
       execFile(process.execPath, [join(action, 'main.js')], options, (error, stdout, stderr) =>
         resolve({ code: error ? Number(error.code) : 0, log: stdout + stderr }),
@@ -128,12 +138,18 @@ export type Judge = (asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'>)
 export function madeUpResults(request: RunRequest, repository: Repository, commit: string, judge: Judge) {
   const everyPath = () =>
     Object.keys(repository.files(commit)).flatMap((file) => file.match(/^(.+)\/package\.json$/)?.[1] ?? [])
+  const done = new Set<string>()
   return request.checks.flatMap(
     ({ hosts, except, paths = everyPath().filter((path) => !except?.includes(path)), npm = [] }) =>
       [...paths.map((path) => [path]), ...npm].flatMap(([path, published]) => {
-        const manifest = repository.read(path === '.' ? 'package.json' : `${path}/package.json`, commit)
-        const { name: plugin, version } = JSON.parse(manifest!.replace(/^\uFEFF/, ''))
-        return hosts.map((dsh): Result => {
+        const text = repository.read(path === '.' ? 'package.json' : `${path}/package.json`, commit)
+        const manifest = JSON.parse(text!.replace(/^\uFEFF/, ''))
+        const { name: plugin, version } = manifest
+        // As the Action does for our pull request, add the oldest and the newest declared host.
+        const written = writtenHosts(manifest).filter((host) => evaluateGate(manifest, host).covered)
+        const declared = request.bump && !published ? [...written.slice(0, 1), ...written.slice(-1)] : []
+        const isNew = (dsh: string) => done.size < done.add(`${path} ${published} ${dsh}`).size
+        return [...hosts, ...declared].filter(isNew).map((dsh): Result => {
           const asked = { plugin, dsh, version: published ?? version, path: published ? undefined : path }
           const judged = judge(asked)
           const fields = typeof judged === 'string' ? { verdict: judged } : judged

@@ -28,6 +28,8 @@ export interface BotOptions {
   /** Its working folder, which holds its data. By default a temporary one, removed by `stop`. */
   folder?: string
   onLog?: (line: any) => void
+  /** A program that becomes the bot's process, with its arguments before the bot's. */
+  wrapper?: string[]
 }
 
 /** Resolves to the first truthy value of `look`. */
@@ -40,10 +42,11 @@ export async function until<Value>(look: () => Value | Promise<Value>, { seconds
 }
 
 /** Starts the process, and does not wait for it to listen. */
-export function spawnBot({ github, registry, env, args = [], folder, onLog }: BotOptions) {
+export function spawnBot({ github, registry, env, args = [], folder, onLog, wrapper = [] }: BotOptions) {
   const cwd = folder ?? mkdtempSync(join(tmpdir(), 'lockstep-bot-'))
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)))
-  const child = spawn(process.execPath, [BIN, 'serve', ...args], {
+  const [command, ...rest] = [...wrapper, process.execPath, BIN, 'serve', ...args]
+  const child = spawn(command!, rest, {
     cwd,
     env: { ...inherited, ...github.env, ...registry.env, ...UNPACED, PORT: '0', METRICS_TOKEN, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -47,10 +47,12 @@ export async function handle(api: Api, incoming: IncomingMessage, response: Serv
   const url = new URL(incoming.url!, `http://${incoming.headers.host}`)
   const raw = await text(incoming)
   const body = raw ? JSON.parse(raw) : undefined
-  const { route = `${incoming.method} ${url.pathname}`, params = {} } = matchRoute(incoming.method!, url.pathname) ?? {}
+  // An Enterprise Server has REST below /api/v3, and GraphQL at /api/graphql.
+  const path = url.pathname.replace(/^\/api(\/v3(?!\/graphql)|(?=\/graphql))/, '')
+  const { route = `${incoming.method} ${path}`, params = {} } = matchRoute(incoming.method!, path) ?? {}
   const reads = route === GRAPHQL ? !/^\s*mutation\b/.test(body.query) : incoming.method === 'GET'
   const kind = route.endsWith('/access_tokens') ? 'token' : reads ? 'read' : 'write'
-  const request: Request = { route, path: url.pathname, kind, repo: subjectOf(api.world, params, body), body }
+  const request: Request = { route, path, kind, repo: subjectOf(api.world, params, body), body }
   const fault = await api.intercept?.(request)
   const answer = refusalFor(route, fault) ?? (await perform(api, request, params, url, incoming).catch(refused))
   // A benchmark keeps every request, so it keeps no bodies.

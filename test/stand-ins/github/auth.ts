@@ -71,7 +71,9 @@ export function authorize(actor: Actor, repo: Repo, need: Need) {
     const level = actor.permissions?.[one.split(':')[0]!]
     return level === 'write' || (level === 'read' && !writes)
   }
-  const isAllowed = isGranted(actor, repo) ? need.split('|').some(holds) : !writes
+  const isAllowed =
+    (!writes && !repo.private && actor.isGithubToken) ||
+    (isGranted(actor, repo) ? need.split('|').some(holds) : !writes)
   if (!isAllowed) throw new Refusal(403, 'Resource not accessible by integration')
   if (writes && repo.archived) throw new Refusal(403, 'Repository was archived so is read-only.')
 }

@@ -38,17 +38,26 @@ export function checkMove({ git }: World, by: Actor, repo: Repo, branch: string,
   if (by.permissions && repo.protectedBranches.includes(branch))
     throw new Refusal(422, 'Protected branch update failed')
   if (!to && branch === repo.defaultBranch) throw new Refusal(422, 'Cannot delete the default branch')
+  const obey = (rule: Repo['rules'][0], isBroken: unknown, message: string) => {
+    if (isBroken && by.permissions && repo.rules.includes(rule))
+      throw new Refusal(422, `Repository rule violations found\n\n${message}`)
+  }
+  obey('deletion', !to, 'Cannot delete this branch')
+  obey('creation', !from, 'Cannot create ref due to creations being restricted.')
   if (!to) return
   if (!git.get('commit', to)) throw new Refusal(422, 'Object does not exist')
   const clashes = (other: string) => other.startsWith(`${branch}/`) || branch.startsWith(`${other}/`)
   if (/\.\.|[\s~^:?*[\\]|\.lock$|[./]$/.test(branch) || [...repo.branches.keys()].some(clashes))
     throw new Refusal(422, 'Reference update failed')
   if (from && !force && !git.history(to).includes(from)) throw new Refusal(422, 'Update is not a fast forward')
-  // A stale branch is refused too, when its workflows merely differ from the default branch's.
+  obey('non_fast_forward', from && !git.history(to).includes(from), 'Cannot force-push to this branch')
+  // A branch is refused too when its workflows merely differ from the default branch's, before the move or after it.
   const workflows = (oid?: string) => oid && git.entry(oid, '.github/workflows')?.oid
   const allowed = [undefined, workflows(repo.branches.get(repo.defaultBranch))]
-  if (by.permissions && by.permissions.workflows !== 'write' && !allowed.includes(workflows(to)))
-    throw new Refusal(403, 'refusing to allow a GitHub App to create or update workflow without `workflows` permission')
+  const changesWorkflows =
+    !allowed.includes(workflows(to)) || (from && workflows(to) && workflows(from) !== workflows(to))
+  if (by.permissions && by.permissions.workflows !== 'write' && changesWorkflows)
+    throw new Refusal(403, 'Resource not accessible by integration')
 }
 
 export function moveBranch(world: World, by: Actor, repo: Repo, branch: string, to?: string, force = false) {
@@ -85,6 +94,10 @@ export function mergedTree({ git }: World, pull: Pull) {
   return git.merge(pull.repo.branches.get(pull.base.ref)!, pull.head.sha)
 }
 
+export function isBehind({ git }: World, { repo, head, base }: Pull) {
+  return repo.requiresUpToDate && !git.history(head.sha).includes(repo.branches.get(base.ref)!)
+}
+
 export function mergePull(world: World, by: Actor, pull: Pull, method = 'merge', expectedHead?: string) {
   const { repo, base, head } = pull
   const tree = mergedTree(world, pull)
@@ -92,6 +105,7 @@ export function mergePull(world: World, by: Actor, pull: Pull, method = 'merge',
     throw new Refusal(405, `${method} merges are not allowed on this repository.`)
   if (pull.draft) throw new Refusal(405, 'Pull Request is still a draft')
   if (pull.state !== 'open' || !tree) throw new Refusal(405, 'Pull Request is not mergeable')
+  if (isBehind(world, pull)) throw new Refusal(405, 'Head branch is not up to date with the base branch.')
   if (expectedHead && expectedHead !== head.sha)
     throw new Refusal(409, 'Head branch was modified. Review and try the merge again.')
   if (by.permissions && repo.protectedBranches.includes(base.ref))

@@ -91,9 +91,7 @@ test('a token does only what it was granted', async () => {
     status: 403,
   })
   const { sha } = await client(mine).commit('.github/workflows/ci.yml', 'on: push')
-  await expect(client(mine).call('POST git/refs', { ref: 'refs/heads/x', sha })).rejects.toThrow(
-    '`workflows` permission',
-  )
+  await expect(client(mine).call('POST git/refs', { ref: 'refs/heads/x', sha })).rejects.toThrow('not accessible')
   mine.archive()
   await expect(client(mine).commit('a', 'b')).rejects.toThrow('archived')
   github.uninstall(mine.state.owner.login)
@@ -130,7 +128,7 @@ test('a pull request follows its branch, cannot be doubled, and closes when rese
         refUpdates: [{ name: 'refs/heads/bump', beforeOid, afterOid: repository.head(), force: true }],
       },
     })
-  await expect(swap(pull.head.sha)).rejects.toThrow('does not point to')
+  await expect(swap(pull.head.sha)).rejects.toThrow('Something went wrong')
   await swap(repository.head('bump'))
   expect(repository.pulls[0]!.state).toBe('closed')
 })

@@ -72,6 +72,7 @@ export function openPull(
   const ref = given.head.replace(/^.*:|^refs\/heads\//, '')
   const head = { repo: from, ref, sha: from.branches.get(ref)! }
   const base = { ref: given.base, sha: repo.branches.get(given.base)! }
+  if (!repo.hasPulls) throw new Refusal(404, 'Not Found')
   if (by.isGithubToken && !repo.actionsMayOpenPulls)
     throw new Refusal(403, 'GitHub Actions is not permitted to create or approve pull requests.')
   if (!head.sha || !base.sha)

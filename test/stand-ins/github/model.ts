@@ -44,6 +44,13 @@ export interface Repo {
   mergeMethods: string[]
   /** Branches that no token may write or merge to. */
   protectedBranches: string[]
+  /** A ruleset on all branches. A new one has `deletion` and `non_fast_forward`. */
+  rules: ('creation' | 'deletion' | 'non_fast_forward')[]
+  /** The setting "Require branches to be up to date before merging". */
+  requiresUpToDate: boolean
+  hasPulls: boolean
+  /** The combined commit status, by commit, as a service outside Actions sets it. */
+  statuses: Record<string, 'SUCCESS' | 'PENDING' | 'FAILURE'>
   /** Workflow files that are switched off. */
   disabledWorkflows: string[]
   roles: Record<string, Role>

@@ -46,7 +46,8 @@ export function sendWebhooks(world: World, app: App) {
 
   world.emit = (event, to, by, payload) => {
     const isAboutInstallation = event.startsWith('installation')
-    if (!webhooks.url || !to || !(isAboutInstallation || (app.events.includes(event) && !to.suspended))) return
+    const isAlwaysSent = event === 'installation' || event === 'installation_repositories'
+    if (!webhooks.url || !to || !(isAlwaysSent || (app.events.includes(event) && !to.suspended))) return
     const installation = isAboutInstallation ? installationJson(to) : { id: to.id, node_id: nodeId(to) }
     const delivery = {
       id: randomUUID(),

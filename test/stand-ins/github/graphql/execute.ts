@@ -16,7 +16,7 @@ import { setDraft } from '../issues.ts'
 import { type Pull, Refusal, type Repo } from '../model.ts'
 import { issueNode, repositoryNode, type Viewer } from './nodes.ts'
 
-const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND' }
+const ERROR_TYPES: Record<number, string> = { 403: 'FORBIDDEN', 404: 'NOT_FOUND', 422: 'UNPROCESSABLE' }
 const documents = new Map<string, { document: DocumentNode; errors: readonly GraphQLError[] }>()
 let schema: Promise<GraphQLSchema> | undefined
 
@@ -53,8 +53,10 @@ function rootOf(viewer: Viewer) {
       const repo = writable<Repo>(input.repositoryId, 'contents:write')
       const moves = input.refUpdates.map(({ name, beforeOid, afterOid, force }: any) => {
         const branch = name.match(/^refs\/heads\/(.+)/)?.[1]
-        if (!branch || (beforeOid && beforeOid !== (repo.branches.get(branch) ?? NO_OID)))
-          throw new Refusal(422, `${name} does not point to ${beforeOid}`)
+        if (!branch) throw new Refusal(422, `${name} is not a branch`)
+        // A lost compare-and-swap has no type and no reason, like an outage.
+        if (beforeOid && beforeOid !== (repo.branches.get(branch) ?? NO_OID))
+          throw new Refusal(500, 'Something went wrong while executing your query.')
         const move = [world, by, repo, branch, afterOid === NO_OID ? undefined : afterOid, force] as const
         checkMove(...move)
         return move
@@ -93,7 +95,7 @@ export async function executeGraphql(viewer: Viewer, { query, variables }: any, 
     return {
       message,
       path,
-      type: cause instanceof Refusal ? (ERROR_TYPES[cause.status] ?? 'UNPROCESSABLE') : undefined,
+      type: cause instanceof Refusal ? ERROR_TYPES[cause.status] : undefined,
     }
   }
   return { data, errors: errors?.map(describe) }

@@ -1,6 +1,6 @@
 // Our state as GraphQL objects. A field is a value, or a function of its arguments.
 import { authorize } from '../auth.ts'
-import { mergedTree } from '../branches.ts'
+import { isBehind, mergedTree } from '../branches.ts'
 import {
   type Account,
   type Actor,
@@ -10,6 +10,7 @@ import {
   type Pull,
   Refusal,
   type Repo,
+  type Run,
   type World,
 } from '../model.ts'
 import { issueUrl, nodeId, webUrl } from '../shapes.ts'
@@ -62,6 +63,28 @@ export function objectNode(viewer: Viewer, repo: Repo, oid = ''): object | null 
     message: object.message.trimEnd(),
     tree: () => node(object.tree),
     parents: (args: object) => connection(object.parents, node, args),
+    status() {
+      authorize(viewer.by, repo, 'statuses')
+      return repo.statuses[oid] ? { state: repo.statuses[oid] } : null
+    },
+    checkSuites(args: object) {
+      authorize(viewer.by, repo, 'checks')
+      // The first is another App's, which never uses it.
+      const runs = [undefined, ...repo.runs.filter(({ sha }) => sha === oid)]
+      return connection(runs, (run) => suiteNode(viewer, run), args)
+    },
+  }
+}
+
+function suiteNode({ by }: Viewer, run?: Run) {
+  return {
+    conclusion: run?.conclusion?.toUpperCase() ?? null,
+    checkRuns: { totalCount: run?.jobs.length ?? 0 },
+    workflowRun() {
+      if (!run) return null
+      authorize(by, run.repo, 'actions')
+      return { workflow: { resourcePath: `/${fullName(run.repo)}/actions/${run.path.replace('.github/', '')}` } }
+    },
   }
 }
 
@@ -101,7 +124,13 @@ export function issueNode(viewer: Viewer, issue: Issue): object {
 
 function pullFields(viewer: Viewer, pull: Pull) {
   const { repo, head, base } = pull
-  const isUnstable = repo.runs.some(({ sha, conclusion }) => sha === head.sha && conclusion !== 'success')
+  function mergeStateStatus() {
+    if (!mergedTree(viewer.world, pull)) return 'DIRTY'
+    if (isBehind(viewer.world, pull)) return 'BEHIND'
+    if (repo.protectedBranches.includes(base.ref)) return 'BLOCKED'
+    const hasOpenRun = repo.runs.some(({ sha, conclusion }) => sha === head.sha && conclusion !== 'success')
+    return hasOpenRun || (repo.statuses[head.sha] ?? 'SUCCESS') !== 'SUCCESS' ? 'UNSTABLE' : 'CLEAN'
+  }
   return {
     isDraft: pull.draft,
     merged: pull.merged,
@@ -111,14 +140,7 @@ function pullFields(viewer: Viewer, pull: Pull) {
     baseRefName: base.ref,
     baseRefOid: base.sha,
     mergeable: () => (pull.state !== 'open' ? 'UNKNOWN' : mergedTree(viewer.world, pull) ? 'MERGEABLE' : 'CONFLICTING'),
-    mergeStateStatus: () =>
-      !mergedTree(viewer.world, pull)
-        ? 'DIRTY'
-        : repo.protectedBranches.includes(base.ref)
-          ? 'BLOCKED'
-          : isUnstable
-            ? 'UNSTABLE'
-            : 'CLEAN',
+    mergeStateStatus,
   }
 }
 
@@ -147,6 +169,7 @@ export function repositoryNode(viewer: Viewer, repo: Repo): object {
     isFork: !!repo.parent,
     isEmpty: repo.branches.size === 0,
     hasIssuesEnabled: repo.hasIssues,
+    hasPullRequestsEnabled: repo.hasPulls,
     mergeCommitAllowed: repo.mergeMethods.includes('merge'),
     squashMergeAllowed: repo.mergeMethods.includes('squash'),
     rebaseMergeAllowed: repo.mergeMethods.includes('rebase'),
