@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { notice, setFailed, setOutput, summary } from '@actions/core'
+import { notice, setFailed, setOutput } from '@actions/core'
 import { type CheckRequest, check } from '../src/check/check.ts'
 import type { RunRequest } from '../src/github/request.ts'
 import { sealReport } from '../src/github/sealed-report.ts'
@@ -12,7 +12,6 @@ import { pathOf } from '../src/plugin/subjects.ts'
 import { loadNpmConfig } from '../src/registry/npm-config.ts'
 import { openRegistry } from '../src/registry/registry.ts'
 import { exactVersion, sortVersions } from '../src/registry/versions.ts'
-import { renderResults } from '../src/render/markdown.ts'
 import { renderResult } from '../src/render/terminal.ts'
 import { finding } from '../src/report/findings.ts'
 import { type Report, type Result, type Verdict, WORST_FIRST } from '../src/report/schema.ts'
@@ -22,9 +21,7 @@ import { actionsCache } from './cache.ts'
 import { checkRequests, givenRequest } from './check-requests.ts'
 import { flag, list, oneOf } from './inputs.ts'
 import { log } from './log.ts'
-
-/** GitHub keeps 1 MiB of a summary, and a character can take three bytes. */
-const MOST_SUMMARY_CHARACTERS = 340_000
+import { writeSummary } from './summary.ts'
 
 export async function runCheck(): Promise<void> {
   const request = givenRequest()
@@ -39,14 +36,12 @@ export async function runCheck(): Promise<void> {
   const { results } = report
   for (const result of results) log(renderResult(result))
   setOutputs(report, request)
-  if (process.env.GITHUB_STEP_SUMMARY) {
-    await summary.addRaw(`## dsh-lockstep\n\n${renderResults(results, MOST_SUMMARY_CHARACTERS)}`, true).write()
-  }
+  const root = requests.flatMap(({ subject: { source } }) => (source.kind === 'folder' ? source.root : []))[0]
+  await writeSummary(results, root)
   const failed = results.filter(({ verdict }) => failing.includes(verdict))
   if (results.some(({ findings }) => findings.length > 0)) {
     const { annotate } = await import('./annotations.ts')
-    const root = requests.flatMap(({ subject: { source } }) => (source.kind === 'folder' ? source.root : []))[0]
-    for (const result of results) annotate(result, root, failed.includes(result))
+    annotate(results, failed, root)
   }
   if (failed.length > 0) setFailed(`${plural(failed.length, 'smoke-load')} of ${results.length} did not pass.`)
 }

@@ -25,6 +25,8 @@ export interface CheckRun {
   /** Absent when the run never reported. */
   result?: Result
   runUrl?: string
+  /** The commit that the run checked out. */
+  commit?: string
   /** When the run started. */
   at: number
   /** For the pull request: the tree of the default branch that it was built on. */

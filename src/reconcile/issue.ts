@@ -9,7 +9,8 @@ import { addWorkflowText } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
 import { sortVersions } from '../registry/versions.ts'
-import { code, fence, prose, renderResults } from '../render/markdown.ts'
+import { code, fence, paragraphs, prose } from '../render/markdown.ts'
+import { type LinkedResult, renderResults } from '../render/work-list.ts'
 import { isActionable } from '../report/status.ts'
 import { unmetSentence } from '../report/wording.ts'
 import { clip } from '../system/text.ts'
@@ -26,7 +27,7 @@ import {
   wantedChecks,
 } from './facts.ts'
 import { hasPassed } from './pull.ts'
-import { firstLines, footer } from './pull-text.ts'
+import { ACCEPT_ADVICE, firstLines, footer, isToReview } from './pull-text.ts'
 
 export const PULL_REFUSALS: Record<PullRefusal, string> = {
   actions:
@@ -36,6 +37,8 @@ export const PULL_REFUSALS: Record<PullRefusal, string> = {
 }
 
 const MAX_LIST_CHARACTERS = 6000
+/** Of GitHub's 65,536, the rest is for the marker and for what a person adds. */
+const MAX_TEXT_CHARACTERS = 50_000
 const MAX_KEYS = 500
 const COPY_NAMES: Record<Copy, string> = {
   default: 'the default branch',
@@ -45,17 +48,19 @@ const COPY_NAMES: Record<Copy, string> = {
 }
 
 /** In the order of the issue's sections. */
-const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, refusedMove, untested]
+const FINDERS = [broken, disabled, badFile, missingWorkflow, refusedPull, refusedMove, untested, toReview]
 
 interface Problem {
   /** What it is about. An issue that a person closed is reopened only for a key that it did not have. */
   keys: string[]
   title: string
   text: string
+  /** They follow the text, in the room that all the texts leave. */
+  results?: LinkedResult[]
 }
 
 /** With no title, there is nothing to report. */
-export interface WantedIssue extends Omit<Problem, 'title'> {
+export interface WantedIssue extends Omit<Problem, 'title' | 'results'> {
   title?: string
   /** For the marker. */
   broken?: PairGroup[]
@@ -75,7 +80,13 @@ export function wantedIssue(facts: Facts): WantedIssue | undefined {
     const isTooEarly = testedBy && wantedChecks(facts).some((check) => !checks.runOf(check))
     return isTooEarly || (contents.plugins.length === 0 && !issue) ? undefined : nothing
   }
-  const sections = problems.map(({ title, text }) => `## ${title}\n\n${text}`)
+  let room = problems.reduce((left, { text }) => left - text.length, MAX_TEXT_CHARACTERS)
+  const sections = problems.map(({ title, text, results = [] }, index) => {
+    const laterLists = problems.slice(index + 1).filter((later) => later.results?.length).length
+    const workList = results.length > 0 ? renderResults(results, room * (1 - laterLists / 5)) : ''
+    room -= workList.length
+    return paragraphs(`## ${title}`, text, workList)
+  })
   return {
     keys: problems.flatMap(({ keys }) => keys.map((key) => hashOf(key).slice(0, 8))).slice(0, MAX_KEYS),
     title: problems[0]?.title,
@@ -110,13 +121,21 @@ function list<Item extends Pair>({ contents }: Facts, items: Item[], describe: (
   return firstLines(lines.join('\n'), MAX_LIST_CHARACTERS)
 }
 
-function listFailures(facts: Facts, failures: Failure[], advice: (failure: Failure) => string, max: number): string {
-  const lines = list(facts, failures, (failure) => {
+function listFailures(
+  facts: Facts,
+  failures: Failure[],
+  advice: (failure: Failure) => string,
+): Pick<Problem, 'text' | 'results'> {
+  const text = list(facts, failures, (failure) => {
     const link = failure.run.runUrl ? ` ([run](${failure.run.runUrl}))` : ''
     return `, in ${COPY_NAMES[failure.copy]}${link}. ${advice(failure)}`.trimEnd()
   })
-  const results = failures.flatMap(({ run }) => run.result ?? [])
-  return results.length > 0 ? `${lines}\n\n${renderResults(results, max)}` : lines
+  const results = failures.flatMap(({ copy, run: { result, commit } }) => {
+    // npm's copy may have been built from other files than any commit holds.
+    const source = commit && (copy === 'default' || copy === 'pull') ? { url: facts.info.url, commit } : undefined
+    return result ? { ...result, source } : []
+  })
+  return { text, results }
 }
 
 /** A failure counts until a later run passes, whatever was pushed in between. */
@@ -144,7 +163,7 @@ function broken(facts: Facts): Problem | undefined {
       : `Push the fix to #${pull.number} or to the default branch.`
   }
   const { keys, hosts } = about('broken', failures)
-  return { keys, title: `Broken on dsh ${hosts}`, text: listFailures(facts, failures, advice, 20_000) }
+  return { keys, title: `Broken on dsh ${hosts}`, ...listFailures(facts, failures, advice) }
 }
 
 /** Plugins that a host disables, with no pull request that would help. */
@@ -219,5 +238,26 @@ function untested(facts: Facts): Problem | undefined {
   const advice = ({ run }: Failure): string =>
     run.result ? '' : 'No run has reported. Check that the workflow is enabled, and that it reaches the Action.'
   const { keys, hosts } = about('untested', failures)
-  return { keys, title: `Cannot be tested on dsh ${hosts}`, text: listFailures(facts, failures, advice, 8000) }
+  return { keys, title: `Cannot be tested on dsh ${hosts}`, ...listFailures(facts, failures, advice) }
+}
+
+/** Uses of what a new host lacks, in a plugin that still passes. While a pull request lists them, that is enough. */
+function toReview(facts: Facts): Problem | undefined {
+  const { contents, checks, pull } = facts
+  const isInPull = among(pull?.number ? pull.pairs : [])
+  const pairs = contents.plugins.flatMap(({ path, declarations }) =>
+    testedHosts(facts).flatMap((host) => (isBelowFloor(declarations, host) ? [] : { path, host })),
+  )
+  const warned = pairs.flatMap((pair): Failure | [] => {
+    const run = checks.of('default', pair).conclusive
+    if (!run || isInPull(pair) || !works(run.result.verdict) || checks.isBroken(pair)) return []
+    return run.result.findings.some((one) => isToReview(one) && !one.alsoOnBaseline)
+      ? { ...pair, copy: 'default', run }
+      : []
+  })
+  if (warned.length === 0) return undefined
+  const { keys, hosts } = about('review', warned)
+  const { text, results } = listFailures(facts, warned, () => '')
+  const advice = `The check passed, but the lines below use what the host lacks. ${ACCEPT_ADVICE}`
+  return { keys, title: `To review on dsh ${hosts}`, text: paragraphs(text, advice), results }
 }

@@ -115,26 +115,3 @@ export function planDraft(facts: Facts, pull: BumpPull): Pick<BumpPull, 'draft' 
   const isSet = pull.number !== undefined && isDeepStrictEqual(pull.draftSetFor, draftSetFor)
   return { draft: isSet ? pull.draft : !draftSetFor.hasPassed, draftSetFor }
 }
-
-/** A person's commit, a step to run by hand and a flaky pass each need a person to look. */
-export function mayAutomerge(facts: Facts, pull: BumpPull): boolean {
-  if (!facts.contents.automerge || pull.draft || pull.edited || pull.stamp?.chores.length) return false
-  const isFlaky = headResults(facts, pull).some(({ findings }) => findings.some(({ code }) => code === 'flaky'))
-  return !isFlaky && hasPassed(facts, pull)
-}
-
-/** Whether to merge the open pull request, or else when to look at it again. */
-export function planMerge(facts: Facts): 'merge' | Facts['nextPass'] {
-  const { pull, remote, info, haveOtherChecksPassed } = facts
-  const open = remote?.branch.pull
-  if (!pull || !open) return undefined
-  if (!mayAutomerge(facts, pull)) {
-    // GitHub looks for conflicts only after it is first asked.
-    return open.mergeable === 'UNKNOWN' && pull.stamp && pull.stamp.parent !== info.commit ? 'soon' : undefined
-  }
-  // We have just marked it as ready, so what we read of its state is out of date.
-  if (open.isDraft) return 'now'
-  // Any other state means a failing or unfinished check, or a review that the repository requires.
-  const mergeable = ['CLEAN', 'HAS_HOOKS', ...(haveOtherChecksPassed ? ['UNSTABLE'] : [])]
-  return haveOtherChecksPassed !== false && mergeable.includes(open.mergeStateStatus) ? 'merge' : 'soon'
-}

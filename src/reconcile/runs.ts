@@ -75,7 +75,7 @@ export function recordRuns(facts: Facts, runs: ReportedRun[], formerPull?: BumpP
   for (const { commit, url, startedAt, results } of finished.toSorted((a, b) => a.startedAt - b.startedAt)) {
     const then = { ...facts, checks, pull: commit === pull?.commit ? pull : formerPull }
     const records = acceptedResults(then, commit, results ?? []).map(({ copy, revision, result, ...pair }) =>
-      withRun(checks.of(copy, pair), { revision, result, runUrl: url, at: startedAt, base }, now),
+      withRun(checks.of(copy, pair), { revision, result, runUrl: url, commit, at: startedAt, base }, now),
     )
     checks = results
       ? checks.with(records)
@@ -85,16 +85,25 @@ export function recordRuns(facts: Facts, runs: ReportedRun[], formerPull?: BumpP
   return giveUp(({ commit, at }) => now - at >= (isRunning(commit) ? MAX_RUN_TIME : RUN_POLL))
 }
 
-/** The results that a run of this commit counts for, worst last: of several from a matrix, the last one is kept. */
+/** The results that a run of this commit counts for. */
 function acceptedResults(facts: Facts, commit: string, results: Result[]): (Check & { result: Result })[] {
   const plugins = Map.groupBy(facts.contents.plugins, ({ name }) => name)
-  return results
-    .toSorted((a, b) => WORST_FIRST.indexOf(b.verdict) - WORST_FIRST.indexOf(a.verdict))
-    .flatMap((result) => {
-      const plugin = plugins.get(result.plugin)?.find(({ path }) => (result.path ?? path) === path)
-      const check = plugin && checkOf(facts, commit, plugin, result)
-      return check ? { ...check, result } : []
-    })
+  const byCheck = Map.groupBy(results, ({ plugin, path, version, dsh }) =>
+    JSON.stringify([plugin, path ?? [version], dsh]),
+  )
+  return [...byCheck.values()].flatMap((matrix) => {
+    const result = matrix.reduce(worseOf)
+    const plugin = plugins.get(result.plugin)?.find(({ path }) => (result.path ?? path) === path)
+    const check = plugin && checkOf(facts, commit, plugin, result)
+    return check ? { ...check, result } : []
+  })
+}
+
+/** Of two results of a matrix, the worse. With the same verdict, the findings of both count. */
+function worseOf(a: Result, b: Result): Result {
+  if (a.verdict !== b.verdict) return WORST_FIRST.indexOf(a.verdict) < WORST_FIRST.indexOf(b.verdict) ? a : b
+  const findings = new Map([...a.findings, ...b.findings].map((one) => [JSON.stringify({ ...one, log: '' }), one]))
+  return { ...a, findings: [...findings.values()] }
 }
 
 function checkOf(facts: Facts, commit: string, plugin: PluginInfo, result: Result): Check | undefined {

@@ -1,15 +1,5 @@
-// Results as GitHub Markdown. Untrusted text goes only into code spans and fences, where nothing links or mentions.
-import { type Finding, type Result, type Verdict, WORST_FIRST } from '../report/schema.ts'
-import { baselineSentence, STAGE_MARKS } from '../report/wording.ts'
-import { clip, oneLine, plural, printable } from '../system/text.ts'
-
-const VERDICT_ICONS: Record<Verdict, string> = {
-  compatible: '✅',
-  'needs-bump': '🟡',
-  broken: '❌',
-  inconclusive: '❔',
-}
-const STAGES = ['declarations', 'install', 'boot', 'tools', 'turn', 'browser']
+// GitHub Markdown. Untrusted text goes only into code spans and fences, where nothing links or mentions.
+import { oneLine, printable } from '../system/text.ts'
 
 function backticksAround(text: string, least: number): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0)
@@ -46,64 +36,19 @@ export function table(header: string[], rows: string[][]): string {
   return [line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n')
 }
 
-function smokeTable(results: Result[]): string {
-  const rows = results.map(({ plugin, dsh, verdict, stages }) => [
-    code(plugin),
-    code(dsh),
-    `${VERDICT_ICONS[verdict]} ${verdict}`,
-    ...STAGES.map((name) => STAGE_MARKS[stages.find((stage) => stage.name === name)?.status ?? 'skipped']),
-  ])
-  return table(['Plugin', 'dsh', 'Verdict', ...STAGES], rows)
-}
-
-function folded(summary: string, body: string): string {
+export function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`
 }
 
-function findingBlocks({ severity, stage, code: name, message, cause, fix, log }: Finding): (string | undefined)[] {
-  return [
-    `**${severity === 'error' ? 'Error' : 'Warning'} in ${stage}:** ${code(name)}`,
-    fence(message),
-    cause && `**Cause:** ${prose(cause)}`,
-    fix && `**Fix:** ${prose(fix)}`,
-    log && folded('Output', fence(log)),
-  ]
+/** Paragraphs, without the empty ones. */
+export function paragraphs(...blocks: (string | false | undefined)[]): string {
+  return blocks.filter(Boolean).join('\n\n')
 }
 
-/** One result's findings, requirements and gaps. Empty when there is nothing to say. */
-function resultDetails(result: Result): string {
-  const { findings, requires = [], notChecked = [], reproduce, verdict } = result
-  if (findings.length + notChecked.length === 0) return ''
-  const baseline = baselineSentence(result)
-  const required = requires.map(({ name, range, host, met }) => [
-    code(name),
-    code(range),
-    host ? code(host) : 'none',
-    met ? '✓' : '✗',
-  ])
-  return [
-    `### ${code(result.plugin)} on dsh ${code(result.dsh)}: ${verdict}`,
-    baseline && prose(baseline),
-    ...findings.flatMap(findingBlocks),
-    required.length > 0 && folded('Requirements', table(['Requires', 'Range', 'The host has', 'Met'], required)),
-    notChecked.length > 0 && `**Not checked:**\n\n${notChecked.map((gap) => `- ${prose(gap)}`).join('\n')}`,
-    verdict !== 'compatible' && reproduce && `To reproduce:\n\n${fence(reproduce, 'sh')}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n')
-}
-
-/** The table, then the details, worst first, within `most` characters. What does not fit is left out whole. */
-export function renderResults(results: Result[], most = 50_000): string {
-  const sorted = results.toSorted((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))
-  const short = sorted.map((result) => ({ ...result, plugin: clip(result.plugin, 214), dsh: clip(result.dsh, 64) }))
-  let rows = short.length
-  while (rows > 1 && smokeTable(short.slice(0, rows)).length > most / 2) rows = Math.floor(rows * 0.8)
-  let text = smokeTable(short.slice(0, rows))
-  let omitted = short.length - rows
-  for (const details of short.slice(0, rows).map(resultDetails).filter(Boolean)) {
-    if (text.length + details.length + 100 > most) omitted++
-    else text += `\n\n${details}`
-  }
-  return omitted > 0 ? `${text}\n\nDetails of ${plural(omitted, 'more result')} are in the run's log.` : text
+/** A link to an untrusted path below `base`. A path that would leave it stays text. */
+export function fileLink(label: string, base: string | undefined, path: string, anchor = ''): string {
+  const parts = path.toWellFormed().split('/')
+  if (!base || parts.some((part) => /^\.{0,2}$/.test(part))) return code(label)
+  const encoded = parts.map((part) => encodeURIComponent(part).replaceAll('(', '%28').replaceAll(')', '%29'))
+  return `[${code(label)}](${base}/${encoded.join('/')}${anchor})`
 }

@@ -49,3 +49,23 @@ it("fits 3,000 broken results in GitHub's limits without losing a verdict", () =
   expect(Math.max(...chunks.map(({ length }) => length))).toBeLessThanOrEqual(4096)
   expect(openReports(chunks)!.filter(({ verdict }) => verdict === 'broken')).toHaveLength(3000)
 })
+
+it('gives up words before symbols, successors and lines', () => {
+  const findings = Array.from({ length: 900 }, (_, index) => ({
+    stage: 'code' as const,
+    severity: 'warning' as const,
+    code: 'gone',
+    symbol: `Session.member${index}`,
+    successor: `Session.next${index}`,
+    file: `src/${index % 40}.ts`,
+    line: index,
+    alsoOnBaseline: index % 2 === 0,
+  }))
+  const wordy = findings.map((one) => ({
+    ...one,
+    message: noise(one.symbol, 400),
+    oldSignature: noise(one.successor, 200),
+  }))
+  const [opened] = openReports(sealReport({ schema: 1, results: [{ ...broken(1)[0]!, findings: wordy }] }))!
+  expect(opened).toMatchObject({ findings, notChecked: [expect.stringContaining('shortened')] })
+})

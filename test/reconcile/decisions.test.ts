@@ -2,7 +2,8 @@
 import { describe, expect, it } from 'vitest'
 import { withSection } from '../../src/github/markers.ts'
 import { issueChange, wantedIssue } from '../../src/reconcile/issue.ts'
-import { bumpOptions, hasPassed, planBranch, planDraft, planMerge } from '../../src/reconcile/pull.ts'
+import { planMerge } from '../../src/reconcile/merge.ts'
+import { bumpOptions, hasPassed, planBranch, planDraft } from '../../src/reconcile/pull.ts'
 import { followDefaultBranch, nextWake, planRuns, recordRuns, withoutStaleChecks } from '../../src/reconcile/runs.ts'
 import { planDigests } from '../../src/reconcile/status.ts'
 import {
@@ -117,6 +118,11 @@ describe('the draft', () => {
 })
 
 describe('the merge', () => {
+  const TWO_MERGING = { contents: { ...TWO.contents, automerge: true } }
+  const warned = (host: string, fields = {}, path = 'a') =>
+    ended('pull', 'compatible', path, host, {
+      result: result('compatible', path, host, finding({ message: `Odd on ${host}.`, ...fields })),
+    })
   const flaky = ended('pull', 'compatible', 'a', NEW, {
     result: result('compatible', 'a', NEW, finding({ code: 'flaky' })),
   })
@@ -126,6 +132,18 @@ describe('the merge', () => {
     ['a draft', { pull: {} }, undefined],
     ['no pass', { checks: [] }, undefined],
     ['a flaky pass', { checks: [flaky] }, undefined],
+    ['a warning', { checks: [warned(NEW)] }, undefined],
+    ['a warning that the baseline has', { checks: [warned(NEW, { alsoOnBaseline: true })] }, 'merge'],
+    ['a warning on a declared host alone', { checks: [...PASSED, warned(OLD)] }, 'merge'],
+    ['the same warning on both', { checks: [warned(NEW), warned(OLD)] }, 'merge'],
+    [
+      'the same symbol on both',
+      { checks: [warned(NEW, { symbol: 's', message: '' }), warned(OLD, { symbol: 's' })] },
+      'merge',
+    ],
+    ['another symbol on each', { checks: [warned(NEW, { symbol: 's' }), warned(OLD, { symbol: 't' })] }, undefined],
+    ['a warning of another plugin', { ...TWO_MERGING, checks: [warned(NEW), warned(OLD, {}, 'b')] }, undefined],
+    ['flaky on both', { checks: [flaky, warned(OLD, { code: 'flaky', message: '' })] }, undefined],
     ["a person's commit", { pull: { draft: false, edited: {} } }, undefined],
     ['a step to run by hand', { pull: { draft: false, stamp: { ...STAMP, chores: ['yarn'] } } }, undefined],
     ['another check is failing', { open: { mergeStateStatus: 'UNSTABLE' } }, 'soon'],

@@ -1,13 +1,15 @@
 // What holds of the decisions for any facts.
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
+import { shortenings } from '../../src/github/sealed-report.ts'
 import { among, type Copy } from '../../src/reconcile/checks.ts'
 import { type Facts, pullChecks, stateOf, wantedChecks } from '../../src/reconcile/facts.ts'
 import { issueChange, wantedIssue } from '../../src/reconcile/issue.ts'
-import { bumpOptions, planBranch, planMerge } from '../../src/reconcile/pull.ts'
+import { planMerge } from '../../src/reconcile/merge.ts'
+import { bumpOptions, planBranch } from '../../src/reconcile/pull.ts'
 import { followDefaultBranch, nextWake, planRuns, recordRuns } from '../../src/reconcile/runs.ts'
 import { openState } from '../../src/reconcile/state.ts'
-import { WORST_FIRST } from '../../src/report/schema.ts'
+import { type Result, WORST_FIRST } from '../../src/report/schema.ts'
 import { bump, ended, facts, HOUR, NEW, NEWER, NOW, OLD, plugin, REVISIONS, result } from './facts.ts'
 
 const [PATHS, HOSTS, COPIES] = [['a', 'b'], [NEW, NEWER], ['default', 'pull', 'npm'] as Copy[]]
@@ -126,4 +128,29 @@ it('the latest conclusive run decides, in whatever order the webhooks come', () 
     expect(checks.verdict('default', PAIRS[0])).toBe(verdicts.findLast((one) => one !== 'inconclusive'))
   })
   fc.assert(property, { seed: 20270102, numRuns: 300 })
+})
+
+it('no shortened report allows a merge that the whole one would not', () => {
+  const text = fc.constantFrom(
+    'short',
+    ...['a', 'b'].flatMap((end) => [200, 600].map((length) => end.padStart(length))),
+  )
+  const finding = fc.record({
+    stage: fc.constant('code' as const),
+    severity: fc.constant('warning' as const),
+    code: fc.constantFrom('x', 'y'),
+    message: text,
+    symbol: maybe(fc.constantFrom('s', 't')),
+    alsoOnBaseline: maybe(fc.boolean()),
+  })
+  function merges(results: Result[]) {
+    const checks = results.map((one) => ended('pull', 'compatible', 'a', one.dsh, { result: one }))
+    return planMerge(facts({ contents: { automerge: true }, pull: { draft: false }, checks })) === 'merge'
+  }
+  const findings = fc.array(finding, { maxLength: 3 })
+  const property = fc.property(findings, findings, (...lists) => {
+    const whole = [OLD, NEW].map((host, index) => result('compatible', 'a', host, { findings: lists[index] }))
+    for (const shortened of shortenings(whole)) expect(merges(shortened) && !merges(whole)).toBe(false)
+  })
+  fc.assert(property, { seed: 20270102, numRuns: 500 })
 })

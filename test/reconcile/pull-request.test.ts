@@ -473,11 +473,27 @@ describe('automerge', () => {
     expect(s.host(NEW).installable.result?.verdict).toBe('compatible')
   })
 
-  it('does not merge a flaky pass', async () => {
+  it('does not merge with a new warning, whose symbol leads the pull request and then goes to the issue', async () => {
     const s = await automerging()
     await s.release(NEW)
-    await s.settle(() => ({ findings: [flaky] }))
-    expect(s.pull).toMatchObject({ state: 'open', draft: false })
+    const findings = [{ ...flaky, code: 'gone', symbol: 'Session.events', file: 'index.js', line: 4 }]
+    await s.settle(({ dsh }) => ({ findings: dsh === NEW ? findings : [] }))
+    expect(s.pull).toMatchObject({
+      state: 'open',
+      draft: false,
+      body: expect.stringContaining('not merged automatically'),
+    })
+    const link = `/${s.repo.fullName}/blob/${s.repo.head(BRANCH)}/index.js#L4`
+    expect(s.pull.body).toMatch(new RegExp(`^<!--.*-->\n⚠️ \\*\\*1 to review.*\n\n- .*Session.events.*${link}`))
+    expect(s.repo.issues).toEqual([])
+
+    s.repo.merge(s.pull)
+    await s.changed()
+    expect(s.issue).toMatchObject({ title: `To review on dsh ${NEW}`, body: expect.stringContaining(link) })
+    s.repo.push({ 'index.js': 'fixed' })
+    await s.changed()
+    await s.settle()
+    expect(s.issue.state).toBe('closed')
   })
 
   it('does not merge on the pass of an earlier commit', async () => {

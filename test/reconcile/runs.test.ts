@@ -242,6 +242,15 @@ it('takes the worst verdict of a matrix', async () => {
   expect(s.host(NEW).installable.result?.verdict).toBe('broken')
 })
 
+it('keeps a warning that only one job of a matrix has', async () => {
+  const s = await covered()
+  await s.release(NEW)
+  const [run, findings] = [s.queued[0]!, [{ stage: 'use', severity: 'warning', code: 'odd', message: 'Odd.' }]]
+  github.finishRun(run, ...[{}, { findings }, { os: 'other' }].map((fields) => notices(passingReport(s, fields))))
+  await s.sync({ runs: [run.id] })
+  expect(s.host(NEW).installable.result?.findings).toEqual(findings)
+})
+
 describe("npm's copy", () => {
   it('is what users install, and is tested on each release and each publish', async () => {
     const s = await scene()
