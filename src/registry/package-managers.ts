@@ -1,7 +1,7 @@
 // The package managers that we bring, each fetched once at a pinned version and integrity.
 
 import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { stringify } from 'ini'
 import { cachedFolder, cachePath, discard, isIntact } from '../system/cache.ts'
@@ -16,7 +16,7 @@ import type { Registry } from './registry.ts'
 import { tarballPath } from './registry.ts'
 import { MAX_REQUESTS_AT_ONCE } from './release.ts'
 
-export type PackageManagerName = 'pnpm@10' | 'pnpm@11' | 'pnpm@12' | 'npm'
+export type PackageManagerName = 'pnpm@10' | 'pnpm@11' | 'pnpm@12' | 'npm' | 'yarn@1' | 'yarn@3' | 'yarn@4' | 'bun'
 
 export interface PackageManager {
   command: string
@@ -31,6 +31,8 @@ interface Pin {
   integrity: string
   /** The JavaScript entry point. A native build has none. */
   script?: string
+  /** The program of a native build, unless it is `pnpm`. */
+  program?: string
 }
 
 const SCRIPTS = {
@@ -52,6 +54,37 @@ const SCRIPTS = {
     script: 'bin/npm-cli.js',
     integrity: 'sha512-ztsxKxt/kkIaAs+2i0GU6I+DRmUdrNasxTZKJe9TCdSjKxlhah/4r/hl5ygMD6XAg1qZ9c2TNomR4qgOydp10g==',
   },
+  'yarn@1': {
+    name: 'yarn',
+    version: '1.22.22',
+    script: 'bin/yarn.js',
+    integrity: 'sha512-prL3kGtyG7o9Z9Sv8IPfBNrWTDmXB4Qbes8A9rEzt6wkJV8mUvoirjU0Mp3GGAU06Y0XQyA3/2/RQFVuK7MTfg==',
+  },
+  'yarn@3': {
+    name: '@yarnpkg/cli-dist',
+    version: '3.8.7',
+    script: 'bin/yarn.js',
+    integrity: 'sha512-YMoAlLR9f+kxXjK72ggBIidi3ulQQrQpMSxzrLUt0OUk9Xdst2v26LBSYFlzOm+7KRNWgYIJpFjA8uRnCgB5xQ==',
+  },
+  'yarn@4': {
+    name: '@yarnpkg/cli-dist',
+    version: '4.19.0',
+    script: 'bin/yarn.js',
+    integrity: 'sha512-jjv4NIPlz974CUxGIdQDuK7mRb1f26BFIdkCkuFcM/64LT9tTRVj7/UqEv9bcB8DKFvtUw680CVo71bEBsHjuA==',
+  },
+}
+
+const BUN = '1.5.0'
+/** By Bun's names for the platforms. */
+const BUN_BUILDS: Record<string, string> = {
+  'darwin-aarch64': '4TxAYZCfVYcbjWLSCJQHnSHy6MO+XcVeyntguKYiUZfuYsQAVb3M0urLb4e6GkUosL6r3hfbZUwvjKTiG3uNNQ==',
+  'darwin-x64': '89GflEv5byPV6J6z+Zxu0l6HOxoNp69bY1gDezNp9Cxjb1Oy+ZHf8+9XrOfEdPxgAItKGsQBzaJTGtHdFYEJRg==',
+  'linux-aarch64': '2wuCl4uzDRyEcce91YcO/znzgCJPHNQ4tWp8tA24hreFW0jVlOwochNZ4ikPQ7rLFuh13ZpnWj766m3JcrVYhQ==',
+  'linux-aarch64-musl': 'uHMFw7IYa4SdOzGx2VOspHzhfnokhjDzijTBIXmLDLMlhruztINa8fPrglLXcO+NW72EczF1u/Uh6mFKs+tizQ==',
+  'linux-x64': 'D42dKQKqEJGGJ7ECSHkF8BV2M/nTP6ZJPr1p1ph3LHo79R4WPicLRDewd9O7yLRnExExNmr033YebWE8INHAPg==',
+  'linux-x64-musl': 'GMoAjsyAqgmE/8oOvyzs836TnfCbdzm3lH1ydY8W3SfttCw8WyfgrN/NSGep9umWH9wNYsjxHNv/IBXpDgTarA==',
+  'windows-aarch64': 'ggpDqzEelHMQ3oEQXE+oRcOozstKZdDe9UJVZMsvCzZSIVQXSHAfv36xOZfIk9tj2y2nm0wBaiJfCQxgInEQeg==',
+  'windows-x64': '9iCXtcNoh0fpbjttB6ee1m2nAJ2RNQSWbL4gW9DYW5NQfn61Twx/y3E3Ht5vlyD5eN3DKd5DaNJjkhy/IZ3+Fg==',
 }
 
 const PNPM_12 = '12.31.0'
@@ -67,11 +100,19 @@ const PNPM_12_BUILDS: Record<string, string> = {
 }
 
 function pinOf(manager: PackageManagerName): Pin {
+  if (manager === 'bun') return bunPin()
   if (manager !== 'pnpm@12') return SCRIPTS[manager]
   const digest = PNPM_12_BUILDS[platformName()]
   // pnpm 11 reads the same settings and lockfiles, and runs wherever Node does.
   if (!digest) return SCRIPTS['pnpm@11']
   return { name: `@pnpm/exe.${platformName()}`, version: PNPM_12, integrity: `sha512-${digest}` }
+}
+
+function bunPin(): Pin {
+  const platform = platformName().replace('arm64', 'aarch64').replace('win32', 'windows')
+  const digest = BUN_BUILDS[platform]
+  if (!digest) throw new Error(`Bun has no build for ${platformName()}`)
+  return { name: `@oven/bun-${platform}`, version: BUN, integrity: `sha512-${digest}`, program: 'bin/bun' }
 }
 
 /** Where a package manager is, or will be, in the cache. */
@@ -83,20 +124,20 @@ export function packageManagerFolder(manager: PackageManagerName): string {
 const verified = new Set<string>()
 
 export async function packageManager(manager: PackageManagerName, registry: Registry): Promise<PackageManager> {
-  const { name, version, integrity, script } = pinOf(manager)
+  const { name, version, integrity, script, program = 'pnpm' } = pinOf(manager)
   const folder = packageManagerFolder(manager)
-  const executable = process.platform === 'win32' ? 'pnpm.exe' : 'pnpm'
+  const executable = process.platform === 'win32' ? `${program}.exe` : program
   if (!verified.has(folder) && !isIntact(folder)) discard(folder)
   verified.add(folder)
   await cachedFolder(folder, async (staging) => {
     const tarball = registryFor(registry.config, name) + tarballPath(name, version)
     await registry.extract({ name, version, dist: { tarball, integrity } }, staging)
-    if (script) writeLaunchers(join(staging, '.bin'), name, script)
+    if (script) writeLaunchers(join(staging, '.bin'), manager.replace(/@.*/, ''), script)
     else chmodSync(join(staging, executable), 0o755)
   })
   return script
     ? { command: process.execPath, args: [join(folder, script)], bin: join(folder, '.bin') }
-    : { command: join(folder, executable), args: [], bin: folder }
+    : { command: join(folder, executable), args: [], bin: dirname(join(folder, executable)) }
 }
 
 function writeLaunchers(bin: string, name: string, script: string): void {
