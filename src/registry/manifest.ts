@@ -3,7 +3,7 @@ import { join, posix } from 'node:path'
 import { InputError, messageOf } from '../system/errors.ts'
 import { isRecord, valueAt } from '../system/values.ts'
 
-const MAX_CHARACTERS = 2 ** 20
+const MAX_BYTES = 2 ** 20
 
 export const DEPENDENCY_FIELDS = [
   'dependencies',
@@ -39,7 +39,7 @@ export function manifestFile(folder: string): string {
 }
 
 export function parseManifest(text: string, file: string): Manifest {
-  if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
+  if (Buffer.byteLength(text) > MAX_BYTES) throw new InputError(`${file}: larger than 1 MB.`)
   if (text.includes('\0')) throw new InputError(`${file}: not UTF-8 text. Save it as UTF-8.`)
   let value: unknown
   try {

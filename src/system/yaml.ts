@@ -1,7 +1,7 @@
 import { type Document, isScalar, LineCounter, parseDocument } from 'yaml'
 import { InputError, messageOf } from './errors.ts'
 
-const MAX_CHARACTERS = 2 ** 20
+const MAX_BYTES = 2 ** 20
 /** A no-break or full-width space where YAML needs a plain one, as after pasting from a page or typing with an IME. */
 const FALSE_SPACE = /(^[ -]*|:)[\u00A0\u3000]/m
 
@@ -12,7 +12,7 @@ export interface YamlFile {
 }
 
 export function parseYaml(text: string, file: string): YamlFile {
-  if (text.length > MAX_CHARACTERS) throw new InputError(`${file}: larger than 1 MB.`)
+  if (Buffer.byteLength(text) > MAX_BYTES) throw new InputError(`${file}: larger than 1 MB.`)
   if (text.includes('\0')) throw new InputError(`${file}: not UTF-8 text. Save it as UTF-8.`)
   const lineCounter = new LineCounter()
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line
