@@ -1,7 +1,9 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { join, posix, relative, resolve, sep } from 'node:path'
+import { manifestFile } from '../registry/manifest.ts'
 import { InputError, messageOf } from '../system/errors.ts'
 import { ancestorsOf } from '../system/paths.ts'
+import { remembered } from '../system/values.ts'
 import { type Files, isSkippedFolder } from './files.ts'
 import { loadRepository, type Repository } from './repository.ts'
 import { SETTINGS_FILE } from './settings.ts'
@@ -30,7 +32,7 @@ export async function openCheckout(folder: string): Promise<Checkout> {
 }
 
 /** The git root, or outside git the nearest folder with our settings or a workspace. */
-function findRoot(start: string): string {
+export function findRoot(start: string): string {
   const ancestors = ancestorsOf(start)
   const holding = (name: string) => (dir: string) => existsSync(join(dir, name))
   const declaresWorkspaces = (dir: string): boolean =>
@@ -53,21 +55,35 @@ function entriesOf(dir: string, isRequired: boolean): Dirent[] {
   }
 }
 
+/** A link may lead nowhere, or to itself. */
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile()
+}
+
+function listFiles(root: string, folder: string): string[] {
+  const paths: string[] = []
+  const pending = existsSync(join(root, folder)) && !isFile(join(root, folder)) ? [folder] : []
+  for (const dir of pending) {
+    for (const entry of entriesOf(join(root, dir), dir === folder)) {
+      const path = posix.join(dir, entry.name)
+      if (entry.isFile() || (entry.isSymbolicLink() && isFile(join(root, path)))) paths.push(path)
+      else if (isSkippedFolder(entry.name)) continue
+      else if (entry.isDirectory()) pending.push(path)
+      else if (isFile(join(root, manifestFile(path)))) paths.push(manifestFile(path))
+    }
+    if (paths.length > MAX_FILES) throw new InputError(`${root}: over ${MAX_FILES} files. Name the plugin's folder.`)
+  }
+  return paths
+}
+
 export function checkoutFiles(root: string): Files {
+  const listings = new Map<string, string[]>()
   return {
-    async list(folder) {
-      const paths: string[] = []
-      const pending = existsSync(join(root, folder)) ? [folder] : []
-      for (const dir of pending) {
-        for (const entry of entriesOf(join(root, dir), dir === folder)) {
-          if (entry.isFile()) paths.push(posix.join(dir, entry.name))
-          else if (entry.isDirectory() && !isSkippedFolder(entry.name)) pending.push(posix.join(dir, entry.name))
-        }
-        if (paths.length > MAX_FILES)
-          throw new InputError(`${root}: over ${MAX_FILES} files. Name the plugin's folder.`)
-      }
-      return paths
-    },
+    list: async (folder) => [...remembered(listings, folder, () => listFiles(root, folder))],
+    realPath: (path) =>
+      relative(realpathSync(root), realpathSync(join(root, path)))
+        .split(sep)
+        .join('/') || '.',
     async read(path) {
       const file = join(root, path)
       try {

@@ -5,7 +5,15 @@ import { valueAt } from '../system/values.ts'
 import { type Files, isSkippedFolder, isWithin } from './files.ts'
 import { requirementsOf } from './gate.ts'
 import { type PluginSettings, readSettings, SETTINGS_FILE, type Settings } from './settings.ts'
-import { asPublished, type Package, type Packages, packageFolders, readPackages, type Workspace } from './workspace.ts'
+import {
+  asPublished,
+  type Package,
+  type Packages,
+  packageFolders,
+  readPackages,
+  realManifest,
+  type Workspace,
+} from './workspace.ts'
 
 /** Folders whose packages are samples or copies, not something that the repository ships. */
 const NOT_SHIPPED =
@@ -73,6 +81,10 @@ async function discover(files: Files, packages: Packages, scope: string): Promis
     return workspace && workspace.path !== folder ? packages.at(folder) : undefined
   }
   const paths = await files.list(scope)
+  const members = (await packages.workspaceOf(scope).catch(() => undefined))?.members.filter(({ path }) =>
+    isWithin(scope, path),
+  )
+  const folders = new Set([...packageFolders(paths), ...(members ?? []).map(({ path }) => path)].sort())
   const withPatch = new Set(paths.filter((path) => /\bpatch\.ya?ml$/.test(path)).map(posix.dirname))
   /** A malformed manifest is an error wherever it may be a plugin's, and none of our business elsewhere. */
   async function passOver(folder: string, error: unknown): Promise<undefined> {
@@ -81,12 +93,31 @@ async function discover(files: Files, packages: Packages, scope: string): Promis
     if (/dsh|deepseek/i.test(text) || text.includes('\0')) throw error
   }
   const found = await Promise.all(
-    packageFolders(paths).map((folder) => shippedPackage(folder).catch((error) => passOver(folder, error))),
+    [...folders].map((folder) => shippedPackage(folder).catch((error) => passOver(folder, error))),
   )
   const shipped = found.filter((candidate) => candidate !== undefined)
   const bundles = shipped.filter(({ manifest }) => valueAt(manifest, 'dsh', 'bundle') !== undefined)
   // With no bundle, a package that is plainly meant for dsh is a plugin that forgot to be one.
-  return bundles.length > 0 ? bundles : shipped.filter(({ manifest }) => isMeantForDsh(manifest))
+  const plugins = bundles.length > 0 ? bundles : shipped.filter(({ manifest }) => isMeantForDsh(manifest))
+  return withoutLinkedCopies(plugins, files, packages, scope)
+}
+
+/** Each package once, by the path that its workspace knows. A linked folder that is no member is another project. */
+async function withoutLinkedCopies(
+  found: Package[],
+  files: Files,
+  packages: Packages,
+  scope: string,
+): Promise<Package[]> {
+  const realPath = (path: string): string => files.realPath?.(path) ?? path
+  const unique = new Map<string, Package>()
+  for (const one of found) {
+    const member = await packages.asMember(one)
+    const isLinked = realPath(one.path) !== posix.join(realPath(scope), posix.relative(scope, one.path))
+    const file = realManifest(files, one)
+    if ((member || !isLinked) && !unique.has(file)) unique.set(file, member ?? one)
+  }
+  return [...unique.values()]
 }
 
 export function isMeantForDsh(manifest: Manifest): boolean {

@@ -1,11 +1,13 @@
 import { posix } from 'node:path'
 import { DEPENDENCY_FIELDS, type Manifest, manifestFile, parseManifest, specsOf } from '../registry/manifest.ts'
 import { InputError } from '../system/errors.ts'
+import { ancestorsOf } from '../system/paths.ts'
 import { isRecord, remembered, valueAt } from '../system/values.ts'
 import type { Files } from './files.ts'
 import { admits } from './gate.ts'
 
 export const PNPM_WORKSPACE = 'pnpm-workspace.yaml'
+export const YARN_SETTINGS = '.yarnrc.yml'
 
 /** One package.json of a repository. */
 export interface Package {
@@ -29,6 +31,8 @@ export interface Packages {
   at(folder: string): Promise<Package | undefined>
   /** The nearest workspace that has this folder as its root or a member. */
   workspaceOf(folder: string): Promise<Workspace | undefined>
+  /** The member of a workspace that is this same package, which links may give another path. */
+  asMember(found: Package): Promise<Package | undefined>
 }
 
 /** Reads each manifest and each workspace once, however many plugins ask. */
@@ -40,17 +44,19 @@ export function readPackages(files: Files): Packages {
   })
 
   const rootedAt = once(async (path): Promise<Workspace | undefined> => {
-    const file = posix.join(path, PNPM_WORKSPACE)
-    const [text, root] = await Promise.all([files.read(file), at(path)])
+    const [file, yarnFile] = [posix.join(path, PNPM_WORKSPACE), posix.join(path, YARN_SETTINGS)]
+    const [text, yarnText, root] = await Promise.all([files.read(file), files.read(yarnFile), at(path)])
     const declared = root?.manifest.workspaces
-    if (text === undefined && declared === undefined) return undefined
-    const pnpmSettings =
-      text === undefined ? undefined : (await import('../system/yaml.ts')).parseYaml(text, file).value
+    // Yarn has catalogs for a package that stands alone too.
+    const hasYarnCatalog = /^\W*catalogs?\W/m.test(yarnText ?? '')
+    if (text === undefined && declared === undefined && !hasYarnCatalog) return undefined
+    const pnpmSettings = await yamlValue(text, file)
     const globs = [valueAt(pnpmSettings, 'packages'), valueAt(declared, 'packages'), declared].find(Array.isArray) ?? []
     const folders = await matchingFolders(files, path, globs.map(String))
     const members = await Promise.all([...new Set([path, ...folders])].map(at))
     const catalogSources = [
       { file, path: [], content: pnpmSettings },
+      { file: yarnFile, path: [], content: await yamlValue(hasYarnCatalog ? yarnText : undefined, yarnFile) },
       // Bun reads both.
       { file: manifestFile(path), path: ['workspaces'], content: declared },
       { file: manifestFile(path), path: [], content: root?.manifest },
@@ -65,7 +71,26 @@ export function readPackages(files: Files): Packages {
       if (path === '.') return undefined
     }
   }
-  return { at, workspaceOf }
+
+  const membersByRealPath = once(async (root) => {
+    const members = (await rootedAt(root))?.members ?? []
+    return new Map(members.map((member) => [realManifest(files, member), member]))
+  })
+  async function asMember(found: Package): Promise<Package | undefined> {
+    for (const root of ancestorsOf(found.path)) {
+      const member = (await membersByRealPath(root)).get(realManifest(files, found))
+      if (member) return member
+    }
+  }
+  return { at, workspaceOf, asMember }
+}
+
+export function realManifest(files: Files, { path }: Package): string {
+  return files.realPath?.(manifestFile(path)) ?? manifestFile(path)
+}
+
+async function yamlValue(text: string | undefined, file: string): Promise<unknown> {
+  return text === undefined ? undefined : (await import('../system/yaml.ts')).parseYaml(text, file).value
 }
 
 function once<Value>(load: (key: string) => Value): (key: string) => Value {
@@ -79,7 +104,12 @@ async function matchingFolders(files: Files, root: string, globs: string[]): Pro
   if (included.every((glob) => glob === '.')) return []
   const { default: picomatch } = await import('picomatch')
   const matches = picomatch(included, { ignore: globs.filter((glob) => glob.startsWith('!')).map(tidy) })
-  return packageFolders(await files.list(root)).filter((folder) => matches(posix.relative(root, folder) || '.'))
+  // A glob may start in a link or a hidden folder, which a listing of the root leaves out.
+  const bases = included
+    .map((glob) => posix.join(root, picomatch.scan(glob).base))
+    .filter((base) => !base.startsWith('..'))
+  const listings = await Promise.all([...new Set(bases)].map((base) => files.list(base)))
+  return packageFolders(listings.flat()).filter((folder) => matches(posix.relative(root, folder) || '.'))
 }
 
 export function packageFolders(paths: string[]): string[] {

@@ -1,6 +1,10 @@
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { openCheckout } from '../../src/plugin/checkout.ts'
 import { loadRepository } from '../../src/plugin/repository.ts'
 import { parseSettings } from '../../src/plugin/settings-schema.ts'
+import { folder } from '../support/folder.ts'
 import { memoryFiles } from '../support/memory-files.ts'
 
 const bundle = (name: string, more = {}) =>
@@ -86,4 +90,37 @@ test.each([
   ['#'.repeat(2 ** 21), 'larger than 1 MB'],
 ])('bad settings are refused with their line (%#)', (text, message) => {
   expect(() => parseSettings(text)).toThrow(message)
+})
+
+test.each([
+  ['its folder', 'packages/a', 'real/a'],
+  ['its package.json', 'packages/a/package.json', 'real/a/package.json'],
+  ['the folder above it', 'packages', 'real'],
+])('a workspace member is found once, with its catalogs, when %s is a link', async (_, link, target) => {
+  const root = folder({
+    'pnpm-workspace.yaml': 'packages: [packages/*]\ncatalog: { a: 1.0.0 }',
+    'real/a/package.json': bundle('a', { peerDependencies: { a: 'catalog:' } }),
+  })
+  const links = {
+    [link]: join(root, target),
+    loop: root,
+    dangling: join(root, 'gone'),
+    other: folder({ 'package.json': bundle('other') }),
+  }
+  for (const [path, to] of Object.entries(links)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true })
+    symlinkSync(to, join(root, path))
+  }
+  for (const start of ['.', 'packages/a', 'real/a']) {
+    const { plugins } = await openCheckout(join(root, start))
+    expect(plugins).toMatchObject([{ path: 'packages/a', published: { peerDependencies: { a: '1.0.0' } } }])
+  }
+})
+
+test("a package that stands alone can use Yarn's catalogs", async () => {
+  const { plugins } = await load({
+    '.yarnrc.yml': '\uFEFFcatalogs:\r\n  old: { a: 1.0.0 }',
+    'package.json': bundle('a', { peerDependencies: { a: 'catalog:old' } }),
+  })
+  expect(plugins[0]?.published.peerDependencies).toEqual({ a: '1.0.0' })
 })
