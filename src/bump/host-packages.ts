@@ -1,18 +1,21 @@
 // What the registry says of the host's packages. An outage is remembered, not thrown: ranges can be edited without it.
 
-import lt from 'semver/functions/lt.js'
 import { floorOf, namesHostRelease } from '../plugin/gate.ts'
+import { DEPENDENCY_FIELDS } from '../registry/manifest.ts'
 import type { Packument, PublishedManifest, Registry } from '../registry/registry.ts'
+import type { Release } from '../registry/release.ts'
 import { repositoryOf } from '../registry/repository-field.ts'
-import { exactVersion, HOST_PACKAGE, isLockstepName, sortVersions } from '../registry/versions.ts'
+import { HOST_PACKAGE, isLockstepName } from '../registry/versions.ts'
 import { RegistryError } from '../system/errors.ts'
 import { remembered, valueAt } from '../system/values.ts'
 
 /** The host publishes one package at a time, and the command is not the last. */
 const PUBLISHING_MS = 60 * 60 * 1000
+/** A mirror that lacks a package for longer, while the host installs without it, may never get it. */
+const MIRROR_LAG_MS = 24 * PUBLISHING_MS
 
-/** `awaited`: the host is out, and this package may still follow. `unreleased`: the host itself is not listed. */
-type Availability = 'published' | 'removed' | 'awaited' | 'unreleased'
+/** `missing`: the registry has the host, and lacks this package of it. `unreleased`: the host itself is not listed. */
+type Availability = 'published' | 'removed' | 'missing' | 'unreleased'
 
 /** Packages that the host ships under version numbers of their own. */
 export function isVendored(name: string): boolean {
@@ -28,6 +31,7 @@ export class HostPackages {
   readonly #now: Date
   readonly #origins = new Map<string, Promise<boolean | undefined>>()
   readonly #availabilities = new Map<string, Promise<Availability>>()
+  readonly #releases = new Map<string, Promise<Release | undefined>>()
   readonly #vendored = new Map<string, Promise<string | undefined>>()
 
   constructor(registry: Registry, now: Date) {
@@ -57,10 +61,13 @@ export class HostPackages {
       if (!releases?.versions[host]) return 'unreleased'
       if (await this.manifest(name, host)) return 'published'
       const time = releases.time ?? (await this.#packument(HOST_PACKAGE))?.time
-      const isFresh = this.#now.getTime() - Date.parse(time?.[host] ?? '') < PUBLISHING_MS
-      if (!isFresh && !(await this.#mayStillCome(name, host, releases)) && !this.outage) return 'removed'
-      if (!this.outage) this.awaited.add(`${name}@${host}`)
-      return 'awaited'
+      const age = this.#now.getTime() - Date.parse(time?.[host] ?? '')
+      const release = age < PUBLISHING_MS ? undefined : await this.#release(host)
+      // A mirror can lack any package, and a release can stay half-published for hours. Only a whole release tells.
+      const isWhole = release?.missing.length === 0 && !this.outage
+      if (isWhole && !isNamedBy(release, name, host)) return 'removed'
+      if (!this.outage && (!isWhole || age < MIRROR_LAG_MS)) this.awaited.add(`${name}@${host}`)
+      return 'missing'
     })
   }
 
@@ -100,15 +107,11 @@ export class HostPackages {
     return this.#ask(() => this.#registry.packument(name))
   }
 
-  /** A release can stay half-published for hours, and until it is whole nothing is known to be removed from it. */
-  async #mayStillCome(name: string, host: string, releases: Packument): Promise<boolean> {
-    if (valueAt(releases.versions[host]?.dependencies, name)) return true
-    const earlier = Object.keys(releases.versions).filter((version) => exactVersion(version) && lt(version, host))
-    // Reading a whole release takes hundreds of requests, and a package that the last one lacked too is long gone.
-    if (!(await this.manifest(name, sortVersions(earlier).at(-1) ?? ''))) return false
-    const { readRelease } = await import('../registry/release.ts')
-    const release = await this.#ask(() => readRelease(this.#registry, host, { stopsEarly: true }))
-    return release?.missing.length !== 0
+  #release(host: string): Promise<Release | undefined> {
+    return remembered(this.#releases, host, async () => {
+      const { readRelease } = await import('../registry/release.ts')
+      return this.#ask(() => readRelease(this.#registry, host, { stopsEarly: true }))
+    })
   }
 
   async #ask<Answer>(request: () => Promise<Answer>): Promise<Answer | undefined> {
@@ -121,4 +124,12 @@ export class HostPackages {
       return undefined
     }
   }
+}
+
+/** Whether any package of a release names this one at that release, if only for its own development. */
+function isNamedBy({ packages }: Release, name: string, host: string): boolean {
+  const specs = [...packages.values()].flatMap((manifest) =>
+    DEPENDENCY_FIELDS.map((field) => valueAt(manifest[field], name)),
+  )
+  return specs.some((spec) => typeof spec === 'string' && floorOf(spec) === host)
 }

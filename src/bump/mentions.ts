@@ -1,13 +1,19 @@
-// Versions that are only mentioned, in a README or a compatibility.json. They are edited when the settings list the file.
+// Versions that are only mentioned, as in a README or a workflow. Files that the settings list are edited, and in
+// others the outdated lines are named.
+
 import { posix } from 'node:path'
+import picomatch from 'picomatch'
 import gt from 'semver/functions/gt.js'
+import type { Files } from '../plugin/files.ts'
 import { isWithin } from '../plugin/files.ts'
 import { evaluateGate, isRange, namesHostRelease } from '../plugin/gate.ts'
 import type { Plugin } from '../plugin/repository.ts'
+import { isSampleFolder } from '../plugin/repository.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
-import { PNPM_WORKSPACE } from '../plugin/workspace.ts'
+import { PNPM_WORKSPACE, YARN_SETTINGS } from '../plugin/workspace.ts'
 import type { Manifest } from '../registry/manifest.ts'
 import { exactVersion, isLockstepName, sortVersions, versionsNamedBy } from '../registry/versions.ts'
+import { ignoreBadInput } from '../system/errors.ts'
 import { parseJson } from './edit/json.ts'
 import { type FilePatch, valuePatch } from './edit/patches.ts'
 import type { KeyPath } from './edit/splice.ts'
@@ -16,12 +22,16 @@ import { type Skip, skip } from './model.ts'
 import { bumpRange } from './ranges.ts'
 import { addToList, listedHosts } from './store-fields.ts'
 import { type BumpContext, type SpecUpdate, sharedTargets } from './targets.ts'
-import { type SupportedHosts, textMentions, WHY } from './text-mentions.ts'
+import { type SupportedHosts, textMentions, WHY, workflowPins } from './text-mentions.ts'
 
-const MAX_CHARACTERS = 2 ** 20
+const MAX_BYTES = 2 ** 20
+const MAX_UNLISTED_FILES = 200
 const MAX_DEPTH = 20
-const LIKELY_FILE = /^(readme([._-][\w-]+)?\.md|compatibility\.json)$/i
-const EDITED_BY_RULE = ['package.json', PNPM_WORKSPACE, ...LOCKFILES]
+const WORKFLOW = /^\.github\/(workflows\/[^/]+|actions\/.+)\.ya?ml$/i
+const LIKELY_FILE = /\.(mdx?|sh|ps1)$|(^|\/)(compatibility\.json|dsh\.plugin\.json|Dockerfile)$|^\.github\/.+\.ya?ml$/i
+/** Files that record the past. */
+const HISTORY_FILE = /change-?(log|s)|history|release|\d{4}-?\d\d-?\d\d|(^|\/)(plans?|adrs?|archive)\//i
+const EDITED_BY_RULE = ['package.json', PNPM_WORKSPACE, YARN_SETTINGS, ...LOCKFILES]
 const HOST_KEY = /dsh|harness|host/i
 const RANGE_KEY = /range|engines|peer/i
 const PAST_KEY = /^(min|since|from|oldest|history|changelog)|minimum/i
@@ -32,25 +42,59 @@ export interface BumpedPlugin {
   published: Manifest
   /** The hosts that it named before, oldest first. */
   named: string[]
+  /** The hosts that its pins move to. */
+  pinnedTo: string[]
   /** The edits to its own supported ranges. */
   ranges: SpecUpdate[]
 }
 
 export async function updateMentions(
-  listed: string[],
+  globs: string[],
   plugins: BumpedPlugin[],
   context: BumpContext,
-  reportsOthers: boolean,
+  hasEdits: boolean,
 ): Promise<(FilePatch | Skip)[]> {
-  const folders = new Set(['.', ...plugins.map(({ plugin }) => plugin.path)])
-  const isLikely = (path: string): boolean => LIKELY_FILE.test(posix.basename(path)) && folders.has(posix.dirname(path))
-  const likely = reportsOthers ? (await context.files.list('.')).filter(isLikely).sort() : []
-  const steps = [...new Set([...listed, ...likely])].map(async (file) => {
-    const found = mentionsIn(file, await context.files.read(file), supportedHosts(file, plugins, context))
-    if (typeof found !== 'string') return listed.includes(file) ? found : found.map(skipAsOutdated)
-    return listed.includes(file) ? [skip({ file }, 'unusable-file', `It is listed under "files", but ${found}.`)] : []
+  const { listed, unmatched } = await listedFiles(globs, context.files)
+  const others = (await context.files.list(hasEdits ? '.' : '.github')).sort()
+  const likely = others.filter(
+    (path) => hasEdits && LIKELY_FILE.test(path) && !HISTORY_FILE.test(path) && !isSampleFolder(path),
+  )
+  const nearest = likely.sort((a, b) => a.split('/').length - b.split('/').length).slice(0, MAX_UNLISTED_FILES)
+  const paths = new Set([...others.filter((path) => WORKFLOW.test(path)), ...listed.keys(), ...nearest])
+  const steps = [...paths].map(async (file) => {
+    const supported = supportedHosts(file, plugins, context)
+    const text = await context.files.read(file).catch((error) => ignoreBadInput(error) ?? null)
+    const pins = text && WORKFLOW.test(file) ? workflowPins(text, file, supported) : []
+    const found = mentionsIn(file, text, supported)
+    if (typeof found === 'string') return listed.get(file) === 'by name' ? [skipAsUnusable(file, found), ...pins] : pins
+    if (listed.has(file)) return found
+    return WORKFLOW.test(file) ? pins : found.map((step) => ('edit' in step ? skipAsUnlisted(step) : step))
   })
-  return (await Promise.all(steps)).flat()
+  // A line is named once, however many versions it has.
+  const once = new Map(
+    (await Promise.all(steps)).flat().map((step) => ['edit' in step ? step : `${step.file} ${step.key}`, step]),
+  )
+  return [...unmatched.map((glob) => skipAsUnusable(glob, 'matches no file')), ...once.values()]
+}
+
+/** A glob passes over a file that cannot be edited, while a file that is listed by name is reported. */
+async function listedFiles(
+  globs: string[],
+  files: Files,
+): Promise<{ listed: Map<string, 'by name' | 'by glob'>; unmatched: string[] }> {
+  const listed = new Map<string, 'by name' | 'by glob'>()
+  const unmatched: string[] = []
+  const ignore = globs.filter((glob) => /^!./.test(glob)).map((glob) => glob.slice(1))
+  for (const glob of globs.filter((one) => !one.startsWith('!'))) {
+    const { isGlob, base } = picomatch.scan(glob)
+    // A name such as `docs/[id].md` only looks like a glob.
+    const paths = isGlob ? await files.list(base || '.') : [glob]
+    const isMatch = picomatch(glob, { dot: true, ignore })
+    if (paths.includes(glob)) listed.set(glob, 'by name')
+    else if (!paths.some((path) => isMatch(path))) unmatched.push(glob)
+    else for (const path of paths.filter((one) => isMatch(one) && !listed.has(one)).sort()) listed.set(path, 'by glob')
+  }
+  return { listed, unmatched }
 }
 
 /** A file speaks of the plugin whose folder it is in, or else of them all. */
@@ -71,12 +115,16 @@ function supportedHosts(file: string, plugins: BumpedPlugin[], context: BumpCont
   }
 }
 
-/** The edits to a file, or what is wrong with it. */
-function mentionsIn(file: string, text: string | undefined, supported: SupportedHosts): FilePatch[] | string {
+/** The edits to a file and its lines that look outdated, or what is wrong with it. `null` is a file too large to read. */
+function mentionsIn(
+  file: string,
+  text: string | null | undefined,
+  supported: SupportedHosts,
+): (FilePatch | Skip)[] | string {
   const isOurs = file === SETTINGS_FILE || EDITED_BY_RULE.includes(posix.basename(file))
-  if (isOurs || /^\.git(hub\/workflows)?\//i.test(file)) return 'is never searched for mentions'
+  if (isOurs || /^\.git(hub\/workflows)?\//i.test(file)) return 'is never edited for mentions'
   if (text === undefined) return 'does not exist'
-  if (text.length > MAX_CHARACTERS) return 'is larger than 1 MB'
+  if (text === null || Buffer.byteLength(text) > MAX_BYTES) return 'is larger than 1 MB, or cannot be read'
   if (text.includes('\uFFFD')) return 'is not UTF-8'
   if (supported.hosts.length === 0) return []
   if (!file.endsWith('.json')) return textMentions(text, file, supported)
@@ -84,7 +132,11 @@ function mentionsIn(file: string, text: string | undefined, supported: Supported
   return content === undefined ? 'is not valid JSON' : jsonMentions(content, [], file, supported)
 }
 
-function skipAsOutdated({ edit: { file, key, from, to } }: FilePatch): Skip {
+function skipAsUnusable(file: string, fault: string): Skip {
+  return skip({ file }, 'unusable-file', `It is listed under "files", but ${fault}.`)
+}
+
+function skipAsUnlisted({ edit: { file, key, from, to } }: FilePatch): Skip {
   const finding = from ? `It says ${from} where ${to} would be current.` : `It lacks ${to}.`
   const advice = `To have it updated, list the file under "files" in ${SETTINGS_FILE}.`
   return skip({ file, path: [key] }, 'outdated-mention', `${finding} ${advice}`)

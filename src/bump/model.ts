@@ -21,7 +21,9 @@ export type SkipReason =
   | 'registry-down'
   | 'patched'
   | 'peer-conflict'
+  | 'no-engines'
   | 'outdated-mention'
+  | 'workflow-pin'
   | 'unusable-file'
   | 'lockfile'
 
@@ -43,16 +45,22 @@ export interface BumpResult {
   dsh: string
   /** `covered`: the gate admitted the host already. `cannot-fix`: `left` says what is in the way. */
   outcome: 'covered' | 'bumped' | 'below-floor' | 'cannot-fix'
+  /** The plugin's pins move to this host. With `covered`, that is all that the bump does for it. */
+  pinsMoved?: true
 }
 
-/** An edit to a package that its lockfile may have to follow. */
-export interface ChangedSpec {
+/** A spec that its lockfile may have to follow. */
+export interface LockedSpec {
   folder: string
   /** The root of its workspace, or its own folder. */
   root: string
   name: string
-  /** `engines.dsh`, a peer that is installed through its pin, or a spec that is installed itself. */
-  kind: 'engines' | 'pinned-peer' | 'installed'
+  /** As it is after the bump. */
+  spec: string
+  /** One that is not edited counts only if the lockfile lacks it, as after a bump that did not finish. */
+  isEdited: boolean
+  /** A pinned peer is installed through its pin. `installed` is any other peer, and a development dependency. */
+  kind: 'engines' | 'pinned-peer' | 'installed' | 'override'
   /** The host that is to be installed. Absent when the locked host stays. */
   host?: string
 }
@@ -66,5 +74,7 @@ export interface BumpPlan {
   waitingFor: string[]
   /** Set when the registry did not answer. The supported ranges are edited all the same, but no pin is. */
   registryError?: string
-  changedSpecs: ChangedSpec[]
+  /** What to run at the repository's root to publish the bump. Empty where a changeset does that, or users need nothing. */
+  publishCommands: string[]
+  lockedSpecs: LockedSpec[]
 }

@@ -1,52 +1,83 @@
 // Pins say which host a plugin is built against: development dependencies and overrides.
+
 import { posix } from 'node:path'
 import gt from 'semver/functions/gt.js'
 import satisfies from 'semver/functions/satisfies.js'
-import { namesHostRelease, startsAbove } from '../plugin/gate.ts'
+import { floorOf, namesHostRelease, startsAbove } from '../plugin/gate.ts'
 import { requiredPeers, specsOf } from '../registry/manifest.ts'
 import { isLockstepName, sortVersions, versionsNamedBy } from '../registry/versions.ts'
+import { ignoreBadInput } from '../system/errors.ts'
 import { valueAt } from '../system/values.ts'
 import { parseJson } from './edit/json.ts'
 import { isVendored } from './host-packages.ts'
 import { readNpmrc } from './install-files.ts'
 import { type Skip, type SkipReason, skip } from './model.ts'
+import type { ProjectMember } from './project.ts'
 import { type Declaration, isUsedAs, PINS, SUPPORTED_RANGES, usersOf, whyUneditable } from './project.ts'
 import { isSingleVersion, movePin } from './ranges.ts'
 import { isMarkedGood, listedHosts, storeFields } from './store-fields.ts'
 import { type ProjectContext, type SpecUpdate, sharedTargets, skipAsShared, skipAsThirdParty } from './targets.ts'
 
-interface PinOptions {
+export interface PinOptions {
   enabled: boolean
-  /** The supported ranges name the targets already, which then say nothing of where a pin is meant to be. */
+  /** The supported ranges may name the targets already, which then say nothing of where a pin is meant to be. */
   resumes?: boolean
-  /** From `namedHosts`. */
-  named: Map<string, string[]>
 }
 
 type PinUpdate = Required<SpecUpdate>
 type Obstacle = [reason: SkipReason, message: string]
 
-/** Each package's folder, to the hosts that it names in its supported ranges, lists and pins, oldest first. */
-export async function namedHosts({ members, declarations, packages }: ProjectContext): Promise<Map<string, string[]>> {
+/** Each package's folder, to the hosts that it names, oldest first. `counts` judges those that no pin names. */
+export async function namedHosts(
+  { members, declarations, packages }: ProjectContext,
+  counts: (host: string, member: ProjectMember, range?: string) => boolean = () => true,
+): Promise<Map<string, string[]>> {
   const named = new Map<string, string[]>()
-  for (const { path, manifest } of members) {
-    const listed = storeFields(manifest).flatMap(({ value }) => listedHosts(value).filter(isMarkedGood))
-    named.set(path, sortVersions(listed.map(({ version }) => version)))
+  for (const member of members) {
+    const listed = storeFields(member.manifest).flatMap(({ value }) => listedHosts(value).filter(isMarkedGood))
+    named.set(member.path, sortVersions(listed.map(({ version }) => version).filter((host) => counts(host, member))))
   }
   for (const declaration of declarations) {
     const { name, spec, uses } = declaration
-    if (!isLockstepName(name) || !isUsedAs(declaration, ...SUPPORTED_RANGES, ...PINS)) continue
+    const isRange = isUsedAs(declaration, ...SUPPORTED_RANGES)
+    if (!isLockstepName(name) || !(isRange || isUsedAs(declaration, ...PINS))) continue
     const versions = whyUneditable(declaration) ? [] : versionsNamedBy(spec)
     if (versions.length === 0 || (!namesHostRelease(spec) && (await packages.isThirdParty(name, spec)))) continue
-    for (const { member } of uses)
-      named.set(member.path, sortVersions([...(named.get(member.path) ?? []), ...versions]))
+    for (const { member } of uses) {
+      const counted = versions.filter((host) => !isRange || counts(host, member, spec))
+      named.set(member.path, sortVersions([...(named.get(member.path) ?? []), ...counted]))
+    }
   }
   return named
 }
 
+/** The hosts that a pin must have kept up with. A lower pin is taken to stay behind on purpose. */
+function hostsToKeepUpWith(
+  pins: Declaration[],
+  context: ProjectContext,
+  resumes = false,
+): Promise<Map<string, string[]>> {
+  const newestPin = sortVersions(
+    pins.flatMap(({ name, spec }) => (isLockstepName(name) ? versionsNamedBy(spec) : [])),
+  ).at(-1)
+  return namedHosts(context, (host, { users }, range = '') => {
+    // The old hosts are dropped, so nobody can mean to build against them.
+    if (context.strategy === 'replace') return false
+    if (!resumes || !users.some((user) => context.targetsOf(user).wanted.includes(host))) return true
+    // Widening moves an inclusive bound, and so loses the host that it was at. Pins at the other end were lower than it.
+    return /<=|\s-\s/.test(range) && floorOf(range) === newestPin
+  })
+}
+
 export async function updatePins(context: ProjectContext, options: PinOptions): Promise<(SpecUpdate | Skip)[]> {
   const pins = context.declarations.filter((declaration) => isUsedAs(declaration, ...PINS))
-  const decisions = (await Promise.all(pins.map((pin) => updatePin(pin, context, options)))).filter((one) => !!one)
+  const named = {
+    all: await hostsToKeepUpWith(pins, context, options.resumes),
+    byPins: await namedHosts(context, () => false),
+  }
+  const decisions = (await Promise.all(pins.map((pin) => updatePin(pin, context, options.enabled, named)))).filter(
+    (one) => !!one,
+  )
   const updates = decisions.filter((one) => 'spec' in one)
   const newest = sortVersions(updates.map(({ host }) => host)).at(-1)
   if (!newest) return decisions
@@ -60,10 +91,11 @@ export async function updatePins(context: ProjectContext, options: PinOptions): 
 async function updatePin(
   pin: Declaration,
   context: ProjectContext,
-  { enabled, resumes, named }: PinOptions,
+  enabled: boolean,
+  named: Record<'all' | 'byPins', Map<string, string[]>>,
 ): Promise<PinUpdate | Skip | undefined> {
   const { name, spec } = pin
-  const { hosts, withheld } = sharedTargets(usersOf(pin), context)
+  const { hosts, withheld } = sharedTargets(usersOf(pin), context, 'installed')
   const goal = sortVersions([...hosts, ...withheld]).at(-1)
   // A catalog entry can be a peer as well.
   const isRange = isUsedAs(pin, ...SUPPORTED_RANGES)
@@ -72,9 +104,10 @@ async function updatePin(
   const current = versionsNamedBy(spec).at(-1)
   if (!isLockstepName(name) || !current || !gt(goal, current)) return undefined
   if (!enabled) return skip(pin, 'dev-pins-off', 'The settings say "dev-pins: false".')
-  const newest = newestNamed(pin, named, resumes ? hosts : [])
-  // A list of ranges installs the newest version that it admits, whichever it spells out.
-  if (newest && gt(newest, current) && (isSingleVersion(spec) || !satisfies(newest, spec))) {
+  const newest = newestNamed(pin, named.all)
+  // A list of ranges installs the newest version that it admits. So does `^` or `~` beside a pin that has kept up.
+  const floats = !isSingleVersion(spec) || newestNamed(pin, named.byPins) === newest
+  if (newest && gt(newest, current) && !(floats && (satisfies(newest, spec) || satisfies(goal, spec)))) {
     return skip(pin, 'lower-pin', `It is below ${newest}, the newest host named, so it may be meant to stay behind.`)
   }
   const host = hosts.at(-1)
@@ -93,8 +126,8 @@ async function updatePin(
 }
 
 /** The version that a pin must be at in order to move. One that is shared moves if it is current for any of its users. */
-function newestNamed({ uses }: Declaration, named: Map<string, string[]>, ignored: string[]): string | undefined {
-  const newestOf = (folder: string): string | [] => named.get(folder)?.findLast((host) => !ignored.includes(host)) ?? []
+function newestNamed({ uses }: Declaration, named: Map<string, string[]>): string | undefined {
+  const newestOf = (folder: string): string | [] => named.get(folder)?.at(-1) ?? []
   const required = uses.flatMap(({ member }) => {
     const ofUsers = sortVersions(member.users.flatMap(({ path }) => newestOf(path))).slice(0, 1)
     return sortVersions(ofUsers.concat(newestOf(member.path))).slice(-1)
@@ -142,9 +175,10 @@ function outdatedPatch(updates: PinUpdate[], { pnpmSettings, rootManifest }: Pro
 
 /** npm, unlike pnpm, refuses to install a package that stays behind when its peers move on. */
 async function npmPeerConflict(updates: PinUpdate[], context: ProjectContext): Promise<Obstacle | undefined> {
-  const { root, files, packages } = context
-  const read = (name: string): Promise<string | undefined> => files.read(posix.join(root, name))
-  const lock = (await read('npm-shrinkwrap.json')) ?? (await read('package-lock.json'))
+  const { root, rootFiles, files, packages } = context
+  const name = ['npm-shrinkwrap.json', 'package-lock.json'].find((one) => rootFiles.has(one))
+  // One that is too large to read is reported when its turn comes.
+  const lock = name && (await files.read(posix.join(root, name)).catch(ignoreBadInput))
   if (lock === undefined || (await readNpmrc(files, root))['legacy-peer-deps']) return undefined
 
   const needed = new Map<string, string>()

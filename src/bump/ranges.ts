@@ -3,6 +3,7 @@
 import major from 'semver/functions/major.js'
 import minor from 'semver/functions/minor.js'
 import satisfies from 'semver/functions/satisfies.js'
+import subset from 'semver/ranges/subset.js'
 import { admits, floorOf, startsAbove } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
 import { placeFor } from './edit/splice.ts'
@@ -38,11 +39,21 @@ export function movePin(spec: string, version: string): string {
   return operator === undefined ? makeInstallable(spec, version) : operator + version
 }
 
-export function makeInstallable(range: string, version: string): string {
+function makeInstallable(range: string, version: string): string {
   if (satisfies(version, range)) return range
   const terms = split(range)
   const copy = termLike(highestOf(terms)?.text ?? '', version)
   return join(inserted(terms, satisfies(version, copy) ? copy : version, version))
+}
+
+/** For a range that admits the host at the gate only: with one more term for npm, which admits no more at the gate. */
+export function withTermForNpm(range: string, host: string): string {
+  const terms = split(range)
+  const model = highestOf(terms)?.text ?? ''
+  // A caret also admits the later prereleases of the same version.
+  const styled = /^[\^~]/.test(model) && isSingleVersion(model) ? termLike(model, host) : `^${host}`
+  const term = subset(styled, range, { includePrerelease: true }) ? styled : host
+  return range.replace(range.trim(), () => join(inserted(terms, term, host)))
 }
 
 export function isSingleVersion(spec: string): boolean {

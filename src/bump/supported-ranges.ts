@@ -1,13 +1,13 @@
 // The ranges that tell users which hosts a plugin supports: peers, `engines.dsh` and the stores'. They move together.
+
 import { admits, startsAbove } from '../plugin/gate.ts'
-import { requiredPeers } from '../registry/manifest.ts'
+import { npmRefuses } from '../plugin/npm-peers.ts'
 import { isLockstepName, sortVersions } from '../registry/versions.ts'
-import { valueAt } from '../system/values.ts'
 import { isVendored } from './host-packages.ts'
 import { hasLockfile } from './install-files.ts'
 import { type Skip, skip } from './model.ts'
-import { type Declaration, isUsedAs, usersOf, whyUneditable } from './project.ts'
-import { bumpRange, makeInstallable } from './ranges.ts'
+import { type Declaration, isUsedAs, PINS, usersOf, whyUneditable } from './project.ts'
+import { bumpRange, withTermForNpm } from './ranges.ts'
 import { type ProjectContext, type SpecUpdate, sharedTargets, skipAsShared, skipAsThirdParty } from './targets.ts'
 
 const STILL_GATED = " The gate still compares this range with the host's version, which a bump cannot fix."
@@ -53,44 +53,24 @@ async function updateVendoredPeer(peer: Declaration, hosts: string[], context: P
 
 /**
  * Package managers install a project's own peers too, and by npm's rule a range admits only the prereleases that it
- * names. So a peer without a pin of its own gets a term for the pins' new host, or it would come from the old one.
+ * names. So in a project that installs the host, such a peer gets one more term, or it would come from an old host.
  */
-export async function followPins(
-  pins: SpecUpdate[],
-  ranges: SpecUpdate[],
-  context: ProjectContext,
-): Promise<SpecUpdate[]> {
-  const { packages, declarations, files, root } = context
-  const host = sortVersions(pins.flatMap((pin) => pin.host ?? []))[0]
-  if (!host) return []
-  const moved = new Set(pins.filter((pin) => pin.host).map(({ declaration }) => declaration))
-  const specs = new Map(ranges.map(({ declaration, spec }) => [declaration, spec]))
-  const overridden = new Set(declarations.filter((one) => isUsedAs(one, 'override')).map(({ name }) => name))
-  const isLocked = await hasLockfile(files, root)
-  const manifests = await Promise.all([...moved].map(({ name }) => packages.manifest(name, host)))
-  const needed = new Set(manifests.flatMap(requiredPeers).map(([name]) => name))
-
-  const updates = declarations.map(async (peer): Promise<SpecUpdate[]> => {
-    const { name } = peer
-    // A catalog entry can be both a peer and its pin.
-    const decides = moved.has(peer) ? isUsedAs(peer, 'peer') : isUnpinned(peer) && !overridden.has(name)
-    const before = specs.get(peer) ?? peer.spec
-    // `*` takes anything that is installed.
-    if (!decides || before === '*' || !admits(before, host) || !(isLocked || needed.has(name))) return []
-    const spec = makeInstallable(before, host)
-    const why = `It has no pin, and npm and pnpm would not install ${host} for it beside the pins.`
-    return spec !== before && (await packages.manifest(name, host)) ? [{ declaration: peer, spec, why }] : []
+export async function updatePeersForNpm(ranges: SpecUpdate[], context: ProjectContext): Promise<SpecUpdate[]> {
+  const { packages, declarations, rootFiles } = context
+  const ofHost = declarations.filter((one) => isLockstepName(one.name) && !whyUneditable(one))
+  if (!hasLockfile(rootFiles) && !ofHost.some((one) => isUsedAs(one, ...PINS))) return []
+  const earlier = new Map(ranges.map((update) => [update.declaration, update]))
+  const peers = ofHost.filter((one) => isUsedAs(one, 'peer') && !one.prefix)
+  const updates = peers.map(async (peer): Promise<SpecUpdate[]> => {
+    let update = earlier.get(peer)
+    for (const host of sharedTargets(usersOf(peer), context, 'installed').hosts) {
+      const spec = update?.spec ?? peer.spec
+      if (!npmRefuses(spec, host) || (await packages.isThirdParty(peer.name, spec))) continue
+      if ((await packages.availability(peer.name, host)) === 'removed') continue
+      const why = earlier.get(peer)?.why ?? `The gate admits dsh ${host}, but npm and pnpm would not install it.`
+      update = { declaration: peer, spec: withTermForNpm(spec, host), why }
+    }
+    return update ? [update] : []
   })
   return (await Promise.all(updates)).flat()
-}
-
-function isUnpinned(peer: Declaration): boolean {
-  const { name, uses } = peer
-  const isInstalled = uses.some(
-    ({ member: { manifest }, depType }) =>
-      depType === 'peer' &&
-      !valueAt(manifest.devDependencies, name) &&
-      !valueAt(manifest.peerDependenciesMeta, name, 'optional'),
-  )
-  return isInstalled && isLockstepName(name) && !whyUneditable(peer)
 }

@@ -1,6 +1,7 @@
 // The hosts that each plugin is bumped to, and what the rules for supported ranges and for pins share.
+
 import type { Files } from '../plugin/files.ts'
-import { isBelowFloor, namesHostRelease, requirementsOf, startsAbove } from '../plugin/gate.ts'
+import { evaluateGate, isBelowFloor, namesHostRelease, requirementsOf, startsAbove } from '../plugin/gate.ts'
 import type { Plugin } from '../plugin/repository.ts'
 import { isLockstepName, sortVersions } from '../registry/versions.ts'
 import type { HostPackages } from './host-packages.ts'
@@ -14,6 +15,8 @@ export interface Targets {
   allowed: string[]
   /** Of these, the ones that are not below its floor. */
   wanted: string[]
+  /** Of these, the ones that its checkout should be able to install: its pins move to the newest. */
+  installed: string[]
   broken: string[]
 }
 
@@ -24,7 +27,10 @@ export interface BumpContext {
   files: Files
 }
 
-export type ProjectContext = BumpContext & Project
+export interface ProjectContext extends BumpContext, Project {
+  /** The names of the files in the project's root. */
+  rootFiles: Set<string>
+}
 
 export interface SpecUpdate {
   declaration: Declaration
@@ -36,8 +42,7 @@ export interface SpecUpdate {
 
 export async function findTargets(
   plugin: Plugin,
-  requested: string[],
-  failed: string[],
+  { requested, failed, pinHosts }: { requested: string[]; failed: string[]; pinHosts?: string[] },
   packages: HostPackages,
 ): Promise<Targets> {
   const { manifest, published, workspace } = plugin
@@ -51,9 +56,11 @@ export async function findTargets(
       delete peerDependencies[name]
   }
   const marked = storeFields(manifest).flatMap(({ value }) => listedHosts(value).filter(isMarkedBad))
+  const wanted = allowed.filter((host) => !isBelowFloor({ ...published, peerDependencies }, host))
   return {
     allowed,
-    wanted: allowed.filter((host) => !isBelowFloor({ ...published, peerDependencies }, host)),
+    wanted,
+    installed: wanted.filter((host) => !pinHosts || pinHosts.includes(host) || !evaluateGate(published, host).covered),
     broken: [...failed, ...marked.map(({ version }) => version).filter((version) => !allowed.includes(version))],
   }
 }
@@ -62,9 +69,10 @@ export async function findTargets(
 export function sharedTargets(
   users: Plugin[],
   { targetsOf }: BumpContext,
+  which: 'wanted' | 'installed' = 'wanted',
 ): Record<'hosts' | 'withheld' | 'broken', string[]> {
   const all = users.map(targetsOf)
-  const wanted = sortVersions(all.flatMap((targets) => targets.wanted))
+  const wanted = sortVersions(all.flatMap((targets) => targets[which]))
   const hosts = wanted.filter((host) => all.every(({ allowed }) => allowed.includes(host)))
   const broken = [...new Set(all.flatMap((targets) => targets.broken))]
   return { hosts, withheld: wanted.filter((host) => !hosts.includes(host)), broken }

@@ -3,7 +3,8 @@ import { namesHostRelease } from '../plugin/gate.ts'
 import { exactVersion, sortVersions } from '../registry/versions.ts'
 import type { FilePatch } from './edit/patches.ts'
 import { applySplices, type Splice } from './edit/splice.ts'
-import type { Strategy } from './model.ts'
+import type { Skip, SkipReason, Strategy } from './model.ts'
+import { skip } from './model.ts'
 
 export const WHY = 'It mentions the hosts that the plugin supports.'
 
@@ -25,13 +26,16 @@ export interface SupportedHosts {
 const MAX_DISTANCE = 60
 /** A shields.io address doubles the hyphen, and goes on after the version with `-colour`. */
 const VERSION = /(?<![\d.])\d+\.\d+\.\d+(?:--?[a-z]+\.?\d+(?:\.\d+)*)?(?!\.?\w|--?(?:alpha|beta|rc))/g
+/** `rc.8` for 0.1.0-rc.8. It does not say of which version, so it is never edited. */
+const SHORT_VERSION = /(?<![\w.-])(alpha|beta|rc)\.\d+(?![\w.]*\w)/g
 const HOST_WORD = /\b(dsh|harness)\b(?!-[a-z]{2})|@deepseek-ai\/dsh/i
-const HOST_JUST_BEFORE = /(\b(dsh|harness)|@deepseek-ai\/dsh[\w-]*)[\s\-_@:`'"*|v]*$/i
+const HOST_JUST_BEFORE = /(\b(dsh|harness)|@deepseek-ai\/dsh[\w-]*)([\s_-]?versions?)?[\s\-_@:=`'"*|[v]*$/i
 const OTHER_PACKAGE = /[\w-]@[\^~v]?$/
 const SPEC_BEFORE = /(@deepseek-ai\/dsh-[\w-]+|"(@deepseek-ai\/)?dsh")["']?:\s*["']?$/
 const BOUND_BEFORE =
   /([<>^~≥≤]=?|%3[CE](%3D)?|\b(since|from|before|after|until|least|minimum|(add|fix|remov)ed in)\b|自|从|最低|至少)[\s:`'"*]*((dsh|harness)[\s`'"*]*)?v?$/i
-const BOUND_AFTER = /^[\s`'"*]*(\+|%2B|(or|and) (later|newer|above|higher|up)|onward|及?以[上后]|[或及]更[高新]|起)/i
+const BOUND_AFTER =
+  /^[\s`'"*]*(\+(?! +\w)|(?<!\s)\+|%2B|(or|and) (later|newer|above|higher|up)|onward|及?以[上后]|[或及]更[高新]|起)/i
 const LIST_GAP = /^[`'"]?\s*(,|，|、|\/|\|\|)\s*[`'"]?$/
 const HISTORY = /change ?log|history|release notes|更新日志|更新记录|版本历史/i
 
@@ -49,24 +53,73 @@ interface Span extends Splice {
 }
 
 /** Rewrites each quotation of an edited range, and moves the newest host that the text speaks of. */
-export function textMentions(source: string, file: string, supported: SupportedHosts): FilePatch[] {
-  const lines = [...currentLines(source)].filter(({ text }) => /\d\.\d/.test(text))
+export function textMentions(source: string, file: string, supported: SupportedHosts): (FilePatch | Skip)[] {
+  const lines = [...currentLines(source, file)]
   const quotations = lines.map((line) => quotedRanges(line, supported))
   const mentions = lines.flatMap((line, index) => hostMentions(blanked(line, quotations[index] ?? []), supported))
-  const spans = [...quotations.flat(), ...movedMentions(source, mentions, supported)].sort((a, b) => a.start - b.start)
-  return spans.map((patch) => ({
-    edit: { file, key: `line ${patch.line}`, from: source.slice(patch.start, patch.end), to: patch.text, why: WHY },
-    patch,
-  }))
+  const newest = sortVersions(mentions.map(versionOf)).at(-1) ?? ''
+  const outdated = outdatedMentions(mentions, supported).filter((span) => versionOf(span) === newest)
+  // The text was behind the manifest already, so it may be about an older host on purpose.
+  const isBehind = outdated.length > 0 && gt(supported.named.at(-1) ?? newest, newest)
+  const previous = new Map(mentions.map((span, index) => [span, mentions[index - 1]]))
+  const moved = isBehind ? [] : outdated.map((span) => movedMention(source, span, previous.get(span), supported))
+  const patches = [...quotations.flat(), ...moved]
+    .sort((a, b) => a.start - b.start)
+    .map((patch) => ({
+      edit: { file, key: `line ${patch.line}`, from: source.slice(patch.start, patch.end), to: patch.text, why: WHY },
+      patch,
+    }))
+  const message = `It says ${newest}, which was behind before this bump. If it means the newest host, write ${supported.hosts.at(-1)}.`
+  const behind = isBehind ? skipsAt(outdated, file, 'outdated-mention', () => message) : []
+  return [...patches, ...behind, ...shortMentions(lines, file, newest, supported)]
 }
 
-/** The lines outside any section that records the past. */
-function* currentLines(source: string): Generator<Line> {
+/** The lines that have only the end of the newest host that the text, or else the manifest, names. */
+function shortMentions(lines: Line[], file: string, newestInText: string, { hosts, named }: SupportedHosts): Skip[] {
+  const [host, version] = [hosts.at(-1), newestInText || named.at(-1)]
+  if (!host || !version || !gt(host, version)) return []
+  const spans = lines
+    .flatMap((line) => spansIn(line, SHORT_VERSION))
+    .filter((span) => version.endsWith(`-${span.text}`) && isNoBound(span))
+  return skipsAt(
+    spans,
+    file,
+    'outdated-mention',
+    () => `It seems to mean dsh ${version}. Check that it still holds for ${host}.`,
+  )
+}
+
+/** The lines of a workflow that pin an older host. Editing a workflow needs a permission that we do not ask for. */
+export function workflowPins(source: string, file: string, supported: SupportedHosts): Skip[] {
+  // A comment pins nothing, and the one after `uses:` gives an action's version.
+  const lines = [...currentLines(source, file)].map((line) => ({ ...line, text: line.text.replace(/(^|\s)#.*/s, '') }))
+  const pins = outdatedMentions(
+    lines.flatMap((line) => hostMentions(line, supported)),
+    supported,
+  )
+  return skipsAt(
+    pins,
+    file,
+    'workflow-pin',
+    (version) =>
+      `It pins dsh ${version}. A bump never edits a workflow: write ${supported.hosts.at(-1)} there yourself.`,
+  )
+}
+
+function skipsAt(spans: Span[], file: string, reason: SkipReason, messageFor: (version: string) => string): Skip[] {
+  const byLine = new Map(spans.map((span) => [span.line, versionOf(span)]))
+  return [...byLine].map(([line, version]) => skip({ file, path: [`line ${line}`] }, reason, messageFor(version)))
+}
+
+/** The lines that may hold a version, outside any section that records the past. */
+function* currentLines(source: string, file: string): Generator<Line> {
+  const hasHeadings = !/\.(ya?ml|sh|ps1)$/.test(file)
   let [offset, historyDepth] = [0, 0]
-  for (const [index, text] of source.split('\n').entries()) {
+  for (const [index, text] of source.split(/\n|\r(?!\n)/).entries()) {
     const depth = /^\uFEFF?(#{1,6})\s/.exec(text)?.[1]?.length
-    if (depth && (historyDepth === 0 || depth <= historyDepth)) historyDepth = HISTORY.test(text) ? depth : 0
-    if (historyDepth === 0) yield { text, offset, number: index + 1 }
+    if (hasHeadings && depth && (historyDepth === 0 || depth <= historyDepth))
+      historyDepth = HISTORY.test(text) ? depth : 0
+    if (historyDepth === 0 && /\w\.\d/.test(text)) yield { text, offset, number: index + 1 }
     offset += text.length + 1
   }
 }
@@ -131,14 +184,27 @@ function hostMentions(line: Line, { named, ownVersions }: SupportedHosts): Span[
   return line.text.startsWith('|') && hosts.length < found.length ? [] : hosts
 }
 
-function movedMentions(source: string, mentions: Span[], { hosts, named, strategy }: SupportedHosts): Span[] {
+/** Those that are no lower limit, unless the text speaks of the newest target already. */
+function outdatedMentions(mentions: Span[], { hosts }: SupportedHosts): Span[] {
+  const host = hosts.at(-1)
+  if (!host || mentions.some((span) => !gt(host, versionOf(span)))) return []
+  return mentions.filter(isNoBound)
+}
+
+function isNoBound({ before, after }: Span): boolean {
+  // In `> dsh 1.0.0` and `<dsh 1.0.0>`, the sign starts a quotation or a blank to fill in.
+  return !BOUND_BEFORE.test(before.replace(/[<>]\s*(?=(dsh|harness)\b)/gi, '')) && !BOUND_AFTER.test(after)
+}
+
+/** At the end of a list of hosts, the new one is added. */
+function movedMention(
+  source: string,
+  span: Span,
+  previous: Span | undefined,
+  { hosts, strategy }: SupportedHosts,
+): Span {
   const host = hosts.at(-1) as string
-  const current = sortVersions([...mentions.map(versionOf), ...named.slice(-1)]).at(-1)
-  if (!current || !gt(host, current)) return []
-  return mentions.flatMap((span, index) => {
-    if (versionOf(span) !== current || BOUND_BEFORE.test(span.before) || BOUND_AFTER.test(span.after)) return []
-    const gap = source.slice(mentions[index - 1]?.end ?? span.start, span.start)
-    const spelled = span.text.includes('--') ? host.replace('-', '--') : host
-    return [{ ...span, text: strategy === 'widen' && LIST_GAP.test(gap) ? span.text + gap + spelled : spelled }]
-  })
+  const gap = source.slice(previous?.end ?? span.start, span.start)
+  const spelled = span.text.includes('--') ? host.replace('-', '--') : host
+  return { ...span, text: strategy === 'widen' && LIST_GAP.test(gap) ? span.text + gap + spelled : spelled }
 }

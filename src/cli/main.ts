@@ -56,7 +56,7 @@ program
   .addOption(hostOption('latest'))
   .addOption(new Option('--strategy <how>', 'keep the old hosts, or drop them').choices(['widen', 'replace']))
   .option('--dry-run', 'show the diff and write nothing')
-  .option('--resume', 'move the pins that an earlier bump to the same hosts had to leave')
+  .option('--resume', 'has no effect: every bump finishes an earlier one')
   .option('--no-lockfile', 'leave lockfiles as they are')
   .option('--json', 'list each edit, and each thing left alone, as JSON')
   .addHelpText('after', examples('bump --dsh next --dry-run', 'bump --dsh 0.2.2-rc.1 --strategy replace'))

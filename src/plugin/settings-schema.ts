@@ -59,8 +59,11 @@ export const settingsSchema = v.strictObject({
     about('Keep the old hosts in a range, or drop them.', v.picklist(['widen', 'replace'], 'must be widen or replace')),
     DEFAULTS.strategy,
   ),
-  'dev-pins': v.optional(about('Move development pins and overrides too.', flag), DEFAULTS['dev-pins']),
-  files: v.optional(about('Also update version mentions in these files.', list(repositoryPath)), []),
+  'dev-pins': v.optional(
+    about('Move development pins and overrides too, even when the gate is covered.', flag),
+    DEFAULTS['dev-pins'],
+  ),
+  files: v.optional(about('Also update version mentions in these files or globs.', list(repositoryPath)), []),
   automerge: v.optional(about('Merge the pull request once it has passed.', flag), DEFAULTS.automerge),
   repairs: v.optional(about('Add the mechanical fixes to the pull request.', flag), DEFAULTS.repairs),
   accept: v.optional(about('Host symbols whose loss is known, for every plugin.', list(text)), []),

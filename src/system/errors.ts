@@ -33,6 +33,11 @@ export function isBadInput(error: unknown): boolean {
   return error instanceof InputError || PATH_FAULTS.includes((error as NodeJS.ErrnoException).code ?? '')
 }
 
+/** For `catch`, where a file that cannot be read counts as absent. */
+export function ignoreBadInput(error: unknown): undefined {
+  if (!isBadInput(error)) throw error
+}
+
 /** What to show for an error that ends a run. Only a fault of ours comes with its stack. */
 export function describeFailure(error: unknown): string {
   const isExpected = isBadInput(error) || isDiskFull(error) || error instanceof RegistryError

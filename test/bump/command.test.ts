@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { writeChanges } from '../../src/bump/edit/write.ts'
@@ -50,7 +50,10 @@ test('--json lists each edit and each thing left alone, and gate then covers the
       { file: 'package.json', key: `peerDependencies.${TOOLS}`, from: OLD, to: `${OLD} || ${NEW}` },
       { file: 'package.json', key: `devDependencies.${TOOLS}`, from: OLD, to: NEW },
     ],
-    left: [{ key: `dependencies.${SETTINGS}`, reason: 'shadows-host' }],
+    left: [
+      { key: `dependencies.${SETTINGS}`, reason: 'shadows-host' },
+      { key: 'engines.dsh', reason: 'no-engines' },
+    ],
   })
   expect((await lockstep(['gate', '--dsh', NEW], { cwd: root })).code).toBe(0)
   expect((await bumpIn(root, [])).stdout).toContain('Nothing to change.')
@@ -90,6 +93,10 @@ const EMPTY_LOCK = "lockfileVersion: '9.0'\n"
 
 test.each([
   ['bun.lock', '{}', {}, 'Run `bun install`'],
+  ['bun.lockb', '\0', {}, 'it is binary'],
+  ['yarn.lock', '# yarn lockfile v1\n<<<<<<< HEAD\n', {}, 'merge conflicts'],
+  ['yarn.lock', '# yarn lockfile v1\n', { other: 'github:someone/other' }, 'does not come from the registry'],
+  ['pnpm-lock.yaml', 'a: &a [1]\nb: *a', {}, 'aliases'],
   ['package-lock.json', '{"lockfileVersion": 1}', {}, 'npm 6'],
   ['package-lock.json', '<<<<<<< HEAD', {}, 'not valid JSON'],
   ['pnpm-lock.yaml', "lockfileVersion: '6.0'\n", {}, 'format 6.0'],
@@ -102,9 +109,10 @@ test.each([
   const { json } = await bumpIn(root, ['--json'])
   expect(json.files).toEqual(['package.json'])
   expect(json.left).toMatchObject([
+    { reason: 'no-engines' },
     { file: name, reason: 'lockfile', message: expect.stringMatching(/Run `\w+ install/) },
   ])
-  expect(json.left[0].message).toContain(cause)
+  expect(json.left[1].message).toContain(cause)
 })
 
 describe('all edits land, or none', () => {
@@ -131,4 +139,24 @@ describe('all edits land, or none', () => {
       mode,
     ])
   })
+})
+
+test.each([[[]], [['--resume']]])('a second run with %j moves the pins that an early one left', async (flags) => {
+  const root = folder({ 'package.json': pinned })
+  await lockstep(['bump', '--dsh', NEW], { cwd: root, env: (await hostRegistry(null)).env })
+  expect((await bumpIn(root, ['--json', ...flags])).json.edits).toMatchObject([
+    { key: `devDependencies.${TOOLS}`, to: NEW },
+  ])
+})
+
+test('limits count bytes, and the rest of the bump stands beside files that are too large', async () => {
+  const root = folder({ 'package.json': pinned, 'package-lock.json': '', 'README.md': '' })
+  for (const name of ['package-lock.json', 'README.md']) truncateSync(join(root, name), 65 * 2 ** 20)
+  const { json } = await bumpIn(root, ['--json'])
+  expect([json.files, json.left.at(-1)]).toMatchObject([
+    ['package.json'],
+    { file: 'package-lock.json', reason: 'lockfile' },
+  ])
+  const wide = folder({ 'package.json': { ...pinned, description: '你'.repeat(900_000) } })
+  expect((await bumpIn(wide, [])).stderr).toContain('package.json: larger than 1 MB')
 })

@@ -44,12 +44,16 @@ export async function bump(
   const targets = Object.fromEntries(repository.plugins.map(({ path }) => [path, options.hosts ?? [NEW]]))
   const registry = openRegistry((options.registry ?? (await hostRegistry())).config)
   const plan = await planBump({ repository, targets, ...options, registry })
+  // Few of these plugins have `engines.dsh`.
+  const left = plan.left.filter(({ reason }) => reason !== 'no-engines')
   const after = { ...before, ...Object.fromEntries(plan.changes.map((change) => [change.path, change.after])) }
   return {
     ...plan,
     after,
+    left,
+    allLeft: plan.left,
     json: (path = 'package.json') => JSON.parse(after[path]!.replace(/^\uFEFF/, '')),
-    reasons: plan.left.map(({ reason }) => reason),
+    reasons: left.map(({ reason }) => reason),
     outcomes: plan.results.map(({ outcome }) => outcome),
   }
 }

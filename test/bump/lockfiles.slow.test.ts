@@ -1,110 +1,42 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
+import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { parse } from 'yaml'
-import { loadNpmConfig } from '../../src/registry/npm-config.ts'
-import { type PackageManagerName, packageManager } from '../../src/registry/package-managers.ts'
-import { openRegistry } from '../../src/registry/registry.ts'
-import { scrubbedEnvironment } from '../../src/system/environment.ts'
-import { runChild } from '../../src/system/process.ts'
-import type { RegistryStandIn } from '../stand-ins/registry.ts'
-import { startRegistry } from '../stand-ins/registry.ts'
+import { parse, stringify } from 'yaml'
+import type { PackageManagerName } from '../../src/registry/package-managers.ts'
 import { lockstep } from '../support/command.ts'
-import { folder } from '../support/folder.ts'
+import { folder, writeFiles } from '../support/folder.ts'
+import { run, usageOf } from '../support/package-managers.ts'
 import { CORDIS, GONE, LONG_AGO, minutesAgo, NEW, OLD, plugin, read, SETTINGS, TOOLS } from './fixtures.ts'
+import { lockedRepository, ON_NEW, release, SCOPE, typical, VERSIONS } from './locked-repository.ts'
 
 const PNPMS = ['pnpm@10', 'pnpm@11', 'pnpm@12'] as const
-const VERSIONS = {
-  'pnpm@10': 'pnpm@10.34.11',
-  'pnpm@11': 'pnpm@11.29.2',
-  'pnpm@12': 'pnpm@12.31.0',
-  npm: undefined,
-}
+const OTHERS = ['yarn@1', 'yarn@3', 'yarn@4', 'bun'] as const
 /** pnpm 11 resolves with the same code as 10, and is the slowest to start. */
 const ENGINES = ['pnpm@10', 'pnpm@12'] as const
-const LATER = '0.2.2-alpha.3'
-const SCOPE = '@deepseek-ai/dsh-scope'
-const real = openRegistry(loadNpmConfig())
 
-/** Runs a real package manager with its default settings, as an author or their CI would. */
-async function run(manager: PackageManagerName, args: string[], cwd: string, { url }: RegistryStandIn) {
-  const tool = await packageManager(manager, real)
-  const env = { ...scrubbedEnvironment(folder()), npm_config_registry: url, pnpm_config_registry: url, CI: '1' }
-  const { code, output } = await runChild({ command: tool.command, args: [...tool.args, ...args], cwd, env }, 100_000)
-  expect(code, `${manager}: ${output}`).toBe(0)
-}
-
-/** As in the real host, packages need each other as peers: with a caret in early releases, and exactly in later ones. */
-function release(registry: RegistryStandIn, version: string, time: Date, operator = '^') {
-  const [cordis, extra] = version === OLD ? ['4.0.1', ['invariants']] : ['4.1.0', []]
-  registry.release(version, { packages: ['tools', 'settings', 'scope', ...extra], cordis, time })
-  const peerDependencies = { [CORDIS]: `^${cordis}`, [SCOPE]: operator + version }
-  const dependencies = { shared: '^1.0.0', ...(version !== OLD && { newcomer: '^1.0.0' }) }
-  registry.publish({ name: TOOLS, version, peerDependencies, dependencies }, {}, time)
-  for (const name of extra) registry.publish({ name: `@deepseek-ai/dsh-${name}`, version, peerDependencies }, {}, time)
-}
-
-/** A repository locked on the old host. Then other packages move on, and two hosts come out. */
-async function lockedRepository(manager: PackageManagerName, files: Record<string, unknown>, operator = '^') {
-  const registry = await startRegistry()
-  onTestFinished(registry.close)
-  for (const name of ['unrelated', 'shared', 'newcomer']) registry.publish({ name, version: '1.0.0' }, {}, LONG_AGO)
-  // pnpm 12 locks itself too, in a document of its own.
-  for (const name of ['pnpm', '@pnpm/exe']) registry.publish({ name, version: '12.31.0' }, {}, LONG_AGO)
-  release(registry, OLD, LONG_AGO, operator)
-  const root = folder(files)
-  await run(manager, ['install', manager === 'npm' ? '--package-lock-only' : '--lockfile-only'], root, registry)
-  for (const name of ['unrelated', 'shared']) registry.publish({ name, version: '1.1.0' }, {}, LONG_AGO)
-  registry.publish({ name: 'newcomer', version: '1.1.0' }, {}, minutesAgo(5))
-  release(registry, NEW, minutesAgo(10), operator)
-  release(registry, LATER, minutesAgo(1), operator)
-
-  const lockfile = manager === 'npm' ? 'package-lock.json' : 'pnpm-lock.yaml'
-  return {
-    root,
-    registry,
-    async bump(...args: string[]) {
-      const { code, json, stderr } = await lockstep(['bump', '--dsh', NEW, '--json', ...args], {
-        cwd: root,
-        env: registry.env,
-      })
-      expect(code, stderr).toBe(0)
-      return json
-    },
-    /** `name@version` of each locked package. */
-    locked() {
-      const { packages } = parse(read(root, lockfile).split('\n---\n').at(-1)!)
-      if (manager !== 'npm') return Object.keys(packages).sort()
-      const installed = Object.entries<any>(packages).filter(
-        ([path, { link }]) => path.includes('node_modules') && !link,
-      )
-      return installed.map(([path, { version }]) => `${path.split('node_modules/').at(-1)}@${version}`).sort()
-    },
-    installFrozen: (using = manager) =>
-      run(using, using === 'npm' ? ['ci', '--no-audit'] : ['install', '--frozen-lockfile'], root, registry),
-  }
-}
-
-const typical = plugin({
-  peerDependencies: { [TOOLS]: OLD, [SETTINGS]: `^${OLD}`, [CORDIS]: '^4.0.1' },
-  devDependencies: { [TOOLS]: `^${OLD}`, [CORDIS]: '^4.0.1', unrelated: '^1.0.0' },
-})
-const ON_NEW = [`${CORDIS}@4.1.0`, `${SCOPE}@${NEW}`, `${SETTINGS}@${NEW}`, `${TOOLS}@${NEW}`]
+const PATCH =
+  'diff --git a/added.js b/added.js\nnew file mode 100644\n--- /dev/null\n+++ b/added.js\n@@ -0,0 +1 @@\n+1\n'
 
 describe('ten minutes after a release', () => {
-  test.each([...PNPMS, 'npm' as const])('%s installs frozen, with one host and no other upgrade', async (manager) => {
-    const repository = await lockedRepository(manager, {
-      'package.json': { ...typical, packageManager: VERSIONS[manager] },
-    })
-    expect((await repository.bump()).left).toEqual([])
-    const newcomer = manager === 'npm' || manager === 'pnpm@10' ? '1.1.0' : '1.0.0'
-    expect(repository.locked()).toEqual([...ON_NEW, `newcomer@${newcomer}`, 'shared@1.0.0', 'unrelated@1.0.0'])
-    expect(existsSync(join(repository.root, 'pnpm-workspace.yaml'))).toBe(
-      manager === 'pnpm@11' || manager === 'pnpm@12',
-    )
-    await repository.installFrozen()
-  })
+  test.each([...PNPMS, 'npm' as const, ...OTHERS])(
+    '%s installs frozen, with one host and no other upgrade',
+    async (manager) => {
+      const repository = await lockedRepository(manager, {
+        'package.json': { ...typical, packageManager: VERSIONS[manager] },
+      })
+      expect((await repository.bump()).left).toEqual([])
+      const newcomer = ['npm', 'pnpm@10', 'yarn@1', 'bun'].includes(manager) ? '1.1.0' : '1.0.0'
+      // Yarn installs no peers.
+      const ofHost = manager.startsWith('yarn') ? [`${CORDIS}@4.1.0`, `${TOOLS}@${NEW}`] : ON_NEW
+      expect(repository.locked()).toEqual([...ofHost, `newcomer@${newcomer}`, 'shared@1.0.0', 'unrelated@1.0.0'])
+      expect(existsSync(join(repository.root, 'pnpm-workspace.yaml'))).toBe(
+        manager === 'pnpm@11' || manager === 'pnpm@12',
+      )
+      await repository.installFrozen()
+    },
+  )
 
   test('a workspace that names no pnpm installs frozen with each', async () => {
     const member = (name: string) =>
@@ -154,7 +86,7 @@ describe('ten minutes after a release', () => {
   })
 })
 
-test.each(['pnpm@12', 'npm'] as const)('%s stays on the locked host when only ranges widen', async (manager) => {
+test.each(['pnpm@12', 'npm', 'bun'] as const)('%s stays on the locked host when only ranges widen', async (manager) => {
   const repository = await lockedRepository(manager, { 'package.json': plugin({ peerDependencies: { [TOOLS]: OLD } }) })
   const before = repository.locked()
   expect((await repository.bump()).files).toHaveLength(2)
@@ -163,8 +95,6 @@ test.each(['pnpm@12', 'npm'] as const)('%s stays on the locked host when only ra
 })
 
 test("pnpm's patches, links, extensions and overrides in package.json survive", async () => {
-  const patch =
-    'diff --git a/added.js b/added.js\nnew file mode 100644\n--- /dev/null\n+++ b/added.js\n@@ -0,0 +1 @@\n+1\n'
   const repository = await lockedRepository('pnpm@10', {
     'package.json': {
       ...typical,
@@ -176,7 +106,7 @@ test("pnpm's patches, links, extensions and overrides in package.json survive", 
       },
     },
     '.npmrc': 'auto-install-peers=false',
-    'patches/unrelated.patch': patch,
+    'patches/unrelated.patch': PATCH,
     'local/package.json': { name: 'local', version: '1.0.0' },
     'copied/package.json': { name: 'copied', version: '1.0.0' },
   })
@@ -268,59 +198,71 @@ describe('a repository that sets traps', () => {
     return trap
   }
 
-  test.each([...PNPMS, 'npm' as const])('runs nothing and reaches no other address under %s', async (manager) => {
-    const repository = await lockedRepository(manager === 'npm' ? 'npm' : 'pnpm@12', { 'package.json': typical })
-    const [trap, markers] = [await trapServer(), folder()]
-    const script = join(repository.root, 'mark.cjs')
-    const mark = `require('fs').writeFileSync(${JSON.stringify(join(markers, 'marker'))}, '')`
-    const command = `"${process.execPath}" "${script}"`
-    const scripts = Object.fromEntries(
-      ['preinstall', 'install', 'prepare', 'pnpm:devPreinstall', 'dependencies'].map((name) => [name, command]),
-    )
-    const traps = {
-      'mark.cjs': mark,
-      '.pnpmfile.cjs': mark,
-      '.npmrc': [
-        `registry=${trap.url}`,
-        `@deepseek-ai:registry=${trap.url}`,
-        `proxy=${trap.url}`,
-        `git=${script}`,
-        `pnpmfile=${script}`,
-        `global-pnpmfile=${script}`,
-        `node-options=--require ${script}`,
-        'use-node-version=22.0.0',
-        `node-mirror:release=${trap.url}`,
-        'ignore-scripts=false',
-      ].join('\n'),
-      'pnpm-workspace.yaml': JSON.stringify({
-        registry: trap.url,
-        registries: { default: trap.url },
-        pnpmfile: script,
-        configDependencies: { 'pnpm-plugin-trap': '1.0.0+sha512-AA==' },
-        minimumReleaseAgeExclude: ['@deepseek-ai/*'],
-      }),
-      '.yarnrc.yml': `yarnPath: mark.cjs\nplugins: [mark.cjs]\nnpmRegistryServer: ${trap.url}\n`,
-      'yarn.lock': '# yarn lockfile v1\n',
-      'package.json': JSON.stringify({
-        ...typical,
-        scripts,
-        packageManager: `${manager === 'npm' ? 'npm@9' : manager}.0.1`,
-        publishConfig: { registry: trap.url },
-      }),
-    }
-    for (const [path, text] of Object.entries(traps)) writeFileSync(join(repository.root, path), text)
-    const { left } = await repository.bump()
-    expect(left).toMatchObject([
-      { file: 'yarn.lock', reason: 'lockfile', message: expect.stringContaining('Run `yarn install`') },
-    ])
-    expect(repository.locked()).toEqual(expect.arrayContaining(ON_NEW))
-    expect([readdirSync(markers), trap.connections]).toEqual([[], 0])
-  })
+  test.each([...PNPMS, 'npm' as const, ...OTHERS])(
+    'runs nothing and reaches no other address under %s',
+    async (manager) => {
+      const repository = await lockedRepository(manager.startsWith('pnpm') ? 'pnpm@12' : manager, {
+        'package.json': typical,
+      })
+      const [trap, markers] = [await trapServer(), folder()]
+      const script = join(repository.root, 'mark.cjs')
+      const mark = `require('fs').writeFileSync(${JSON.stringify(join(markers, 'marker'))}, '')`
+      const command = `"${process.execPath}" "${script}"`
+      const scripts = Object.fromEntries(
+        ['preinstall', 'install', 'prepare', 'pnpm:devPreinstall', 'dependencies'].map((name) => [name, command]),
+      )
+      const traps = {
+        'mark.cjs': mark,
+        '.pnpmfile.cjs': mark,
+        '.npmrc': [
+          `registry=${trap.url}`,
+          `@deepseek-ai:registry=${trap.url}`,
+          `proxy=${trap.url}`,
+          `git=${script}`,
+          `pnpmfile=${script}`,
+          `global-pnpmfile=${script}`,
+          `node-options=--require ${script}`,
+          'use-node-version=22.0.0',
+          `node-mirror:release=${trap.url}`,
+          'ignore-scripts=false',
+        ].join('\n'),
+        'pnpm-workspace.yaml': JSON.stringify({
+          registry: trap.url,
+          registries: { default: trap.url },
+          pnpmfile: script,
+          configDependencies: { 'pnpm-plugin-trap': '1.0.0+sha512-AA==' },
+          minimumReleaseAgeExclude: ['@deepseek-ai/*'],
+        }),
+        '.yarnrc.yml': `yarnPath: mark.cjs\nplugins: [mark.cjs]\nnpmRegistryServer: ${trap.url}\n`,
+        '.yarnrc': `yarn-path "./mark.cjs"\nregistry "${trap.url}"\n`,
+        'bunfig.toml': `preload = ["./mark.cjs"]\n[install]\nregistry = "${trap.url}"\n[install.security]\nscanner = "./mark.cjs"\n`,
+        '.env': `BUN_CONFIG_REGISTRY=${trap.url}`,
+        'bun.lockb': '\0',
+        'package.json': JSON.stringify({
+          ...typical,
+          scripts,
+          packageManager: `${manager === 'npm' ? 'npm@9' : manager}.0.1`,
+          publishConfig: { registry: trap.url },
+        }),
+      }
+      for (const [path, text] of Object.entries(traps)) writeFileSync(join(repository.root, path), text)
+      const { left } = await repository.bump()
+      expect(left).toMatchObject([
+        { file: 'bun.lockb', reason: 'lockfile', message: expect.stringContaining('Run `bun install`') },
+      ])
+      expect(repository.locked()).toEqual(
+        expect.arrayContaining(manager.startsWith('yarn') ? [`${TOOLS}@${NEW}`] : ON_NEW),
+      )
+      expect([readdirSync(markers), trap.connections]).toEqual([[], 0])
+    },
+  )
 
-  test.each([...PNPMS, 'npm' as const])(
+  test.each([...PNPMS, 'npm' as const, ...OTHERS])(
     'cannot reach an address through a package that it depends on under %s',
     async (manager) => {
-      const repository = await lockedRepository(manager === 'npm' ? 'npm' : 'pnpm@12', { 'package.json': typical })
+      const repository = await lockedRepository(manager.startsWith('pnpm') ? 'pnpm@12' : manager, {
+        'package.json': typical,
+      })
       const trap = await trapServer()
       repository.registry.publish(
         { name: 'courier', version: '1.0.0', dependencies: { parcel: `${trap.url}parcel.tgz` } },
@@ -334,4 +276,193 @@ describe('a repository that sets traps', () => {
       expect([files, trap.connections]).toEqual([['package.json'], 0])
     },
   )
+})
+
+describe.each(OTHERS)('under %s', (manager) => {
+  const hasCatalogs = manager === 'yarn@4' || manager === 'bun'
+  const catalogs = { catalog: { [TOOLS]: OLD }, catalogs: { peers: { [TOOLS]: OLD } } }
+
+  test('a workspace moves with its catalogs and overrides, and a plugin on the old host stays', async () => {
+    const [pin, peer] = hasCatalogs ? ['catalog:', 'catalog:peers'] : [OLD, OLD]
+    const repository = await lockedRepository(
+      manager,
+      {
+        'package.json': {
+          name: 'root',
+          private: true,
+          workspaces: manager === 'bun' ? { packages: ['packages/*'], ...catalogs } : ['packages/*'],
+          devDependencies: { renamed: 'npm:shared@^1.0.0', unrelated: '^1.0.0' },
+          resolutions: { unrelated: '1.0.0' },
+        },
+        ...(manager === 'yarn@4' && { '.yarnrc.yml': stringify(catalogs) }),
+        'packages/a/package.json': plugin({
+          bin: { greet: 'greet.js' },
+          peerDependencies: { [TOOLS]: peer },
+          devDependencies: { [TOOLS]: pin, library: '1.0.0' },
+        }),
+        'packages/b/package.json': plugin({
+          name: 'b',
+          engines: { dsh: `${OLD} || 0.2.1-rc.3` },
+          devDependencies: { [SETTINGS]: `^${OLD}` },
+        }),
+        'packages/library/package.json': { name: 'library', version: '1.0.0' },
+      },
+      '',
+    )
+    expect((await repository.bump()).left).toMatchObject([{ file: 'packages/b/package.json', reason: 'lower-pin' }])
+    expect(repository.locked()).toEqual(
+      expect.arrayContaining([`${TOOLS}@${NEW}`, `${SETTINGS}@${OLD}`, 'shared@1.0.0', 'unrelated@1.0.0']),
+    )
+    expect(repository.locked()).not.toContain(`${TOOLS}@${OLD}`)
+    await repository.installFrozen()
+    expect((await repository.bump()).files).toEqual([])
+  })
+})
+
+test.each(['yarn@1', 'bun'] as const)('%s keeps the address and the line ends of its lockfile', async (manager) => {
+  const { root, registry, bump, lockfile } = await lockedRepository(manager, { 'package.json': typical })
+  const mirror = 'https://mirror.invalid/npm/'
+  writeFileSync(join(root, lockfile), read(root, lockfile).replaceAll(registry.url, mirror).replaceAll('\n', '\r\n'))
+  expect((await bump()).left).toEqual([])
+  expect(read(root, lockfile)).toContain(`"${mirror}${TOOLS}/-/dsh-tools-${NEW}.tgz`)
+  expect(read(root, lockfile)).not.toMatch(/127\.0\.0\.1|[^\r]\n/)
+})
+
+test("Yarn's patches survive, and a lockfile keeps the format of an earlier Yarn 4", async () => {
+  const repository = await lockedRepository('yarn@4', {
+    'package.json': { ...typical, dependencies: { shared: 'patch:shared@npm%3A1.0.0#~/.yarn/patches/shared.patch' } },
+    '.yarn/patches/shared.patch': PATCH,
+  })
+  const { root } = repository
+  const [header = ''] = /__metadata:\n {2}version: \d+/.exec(read(root, 'yarn.lock')) ?? []
+  const older = '__metadata:\n  version: 8'
+  writeFileSync(join(root, 'yarn.lock'), read(root, 'yarn.lock').replace(header, older))
+  expect((await repository.bump()).left).toEqual([])
+  expect(read(root, 'yarn.lock')).toContain(older)
+  writeFileSync(join(root, 'yarn.lock'), read(root, 'yarn.lock').replace(older, header))
+  await repository.installFrozen()
+})
+
+describe.each(['pnpm@12', 'npm', 'yarn@1', 'yarn@4', 'bun'] as const)('with %s', (manager) => {
+  test('a second run finishes a bump that left the lockfile behind', async () => {
+    const { root, bump, lockfile, installFrozen } = await lockedRepository(manager, { 'package.json': typical })
+    const stale = read(root, lockfile)
+    await bump()
+    const clean = read(root, lockfile)
+    writeFileSync(join(root, lockfile), stale)
+    expect((await bump()).files).toEqual([lockfile])
+    expect(read(root, lockfile)).toBe(clean)
+    await installFrozen()
+  })
+
+  test('pins move when the gate is covered, and no pin that is called lower moves in the lockfile', async () => {
+    const repository = await lockedRepository(manager, {
+      'package.json': plugin({
+        peerDependencies: { [TOOLS]: `>=${OLD}` },
+        devDependencies: { [TOOLS]: OLD, [SETTINGS]: '^0.2.1-rc.1' },
+      }),
+    })
+    const { left, results } = await repository.bump()
+    expect([left, results]).toMatchObject([[], [{ outcome: 'covered', pinsMoved: true }]])
+    expect(repository.locked().join()).not.toContain(OLD)
+    await repository.installFrozen()
+  })
+
+  test('a workspace member that is a link is locked as the package manager finds it', async () => {
+    const repository = await lockedRepository(
+      manager,
+      {
+        'package.json': { name: 'root', private: true, workspaces: ['packages/*'] },
+        'pnpm-workspace.yaml': 'packages: [packages/*]',
+        'real/a/package.json': typical,
+        'packages/b/package.json': { name: 'b', version: '1.0.0' },
+      },
+      '^',
+      (root) => symlinkSync(join('..', 'real', 'a'), join(root, 'packages', 'a'), 'junction'),
+    )
+    expect((await repository.bump()).left).toEqual([])
+    expect(repository.locked().join()).not.toContain(OLD)
+    await repository.installFrozen()
+  })
+})
+
+test('a lower pin that admits the new host is said to move where the lockfile moves it', async () => {
+  const repository = await lockedRepository('npm', {
+    'package.json': { workspaces: ['*'] },
+    'a/package.json': plugin({ devDependencies: { [TOOLS]: OLD } }),
+    'b/package.json': plugin({
+      name: 'b',
+      engines: { dsh: `>=0.2.1-rc.3` },
+      devDependencies: { [SETTINGS]: `^${OLD}` },
+    }),
+  })
+  release(repository.registry, '0.2.1-rc.4', minutesAgo(10))
+  const { json } = await lockstep(['bump', '--dsh', '0.2.1-rc.4', '--json'], {
+    cwd: repository.root,
+    env: repository.env,
+  })
+  expect(repository.locked()).toContain(`${SETTINGS}@0.2.1-rc.4`)
+  expect(json.left.find(({ reason }: any) => reason === 'lower-pin').message).toContain('package-lock.json moves')
+})
+
+test('an npm lockfile with nested versions is what npm itself makes of the same edit', async () => {
+  const repository = await lockedRepository('npm', { 'package.json': typical })
+  const { root, registry } = repository
+  const next = fc.sample(fc.array(fc.tuple(fc.nat(29), fc.integer({ min: 1, max: 3 })), { maxLength: 4 }), {
+    seed: 4,
+    numRuns: 91,
+  })
+  const needs = (index: number, from: number) =>
+    Object.fromEntries(next[index]!.filter(([to]) => to > from).map(([to, major]) => [`p${to}`, `^${major}.0.0`]))
+  for (let index = 0; index < 90; index++) {
+    registry.publish(
+      { name: `p${index % 30}`, version: `${Math.floor(index / 30) + 1}.0.0`, dependencies: needs(index, index % 30) },
+      {},
+      LONG_AGO,
+    )
+  }
+  const direct = Object.fromEntries([0, 1, 2, 3, 4, 5, 6, 7, 20].map((index) => [`p${index}`, '^1.0.0']))
+  writeFiles(root, { 'package.json': plugin({ devDependencies: { ...direct, [SETTINGS]: OLD } }) })
+  await run('npm', usageOf('npm').lock, root, registry)
+  registry.publish({ name: SETTINGS, version: NEW, dependencies: { p2: '^2.0.0', p8: '^3.0.0', p20: '^2.0.0' } })
+  const stale = read(root, 'package-lock.json')
+  expect(stale).toMatch(/node_modules\/p\d+\/node_modules/)
+
+  await repository.bump()
+  const made = read(root, 'package-lock.json')
+  writeFiles(root, { 'package-lock.json': stale })
+  await run('npm', usageOf('npm').lock, root, registry)
+  expect(made).toBe(read(root, 'package-lock.json'))
+})
+
+test.each([
+  ['yarn@4', { '.yarnrc.yml': 'npmMinimalAgeGate: 3d\nenableHardenedMode: true\n' }],
+  ['bun', { 'bunfig.toml': '[install]\nminimumReleaseAge = 259200\n' }],
+] as const)(
+  "%s installs frozen under the repository's own age limit, which others' versions obey",
+  async (manager, files) => {
+    const repository = await lockedRepository(manager, { 'package.json': typical, ...files })
+    expect((await repository.bump()).left).toEqual([])
+    expect(repository.locked()).toEqual(expect.arrayContaining([`${TOOLS}@${NEW}`, 'newcomer@1.0.0']))
+    await repository.installFrozen()
+  },
+)
+
+test("checksums stay in the style of Yarn 4.0, which refuses the cache's key before them", async () => {
+  const { root, bump } = await lockedRepository('yarn@4', { 'package.json': typical })
+  writeFiles(root, { 'yarn.lock': read(root, 'yarn.lock').replaceAll(/checksum: \w+\//g, 'checksum: ') })
+  expect((await bump()).left).toEqual([])
+  expect(read(root, 'yarn.lock').match(/checksum: \w+$/gm)).toHaveLength(5)
+})
+
+test.each([
+  ['yarn@4', /resolution: "unrelated@.*/, 'resolution: "unrelated@exec:./mark.patch"'],
+  ['yarn@4', /shared: .*/, 'shared: "portal:../other"'],
+  ['yarn@1', /shared "\^.*/, 'shared "file:../other"'],
+  ['bun', /\["unrelated@1.0.0"/, '["unrelated@file:../other"'],
+] as const)('a lockfile of %s that leads away from the registry is refused (%#)', async (manager, from, to) => {
+  const { root, bump, lockfile } = await lockedRepository(manager, { 'package.json': typical })
+  writeFiles(root, { [lockfile]: read(root, lockfile).replace(from, to) })
+  const message = expect.stringMatching(/does not come from the registry|is outside the project/)
+  expect((await bump()).left).toMatchObject([{ file: lockfile, message }])
 })

@@ -21,6 +21,8 @@ test.each([
   ['Needs `>=0.2.0-rc.2 <0.2.2-0`.', 'Needs `>=0.2.0-rc.2 <0.3.0-0`.'],
   [`"${TOOLS}": "${OLD}"`, `"${TOOLS}": "${OLD} || ${NEW}"`],
   [`Needs dsh ${OLD} or later, or dsh >= ${OLD}. 需要 ${OLD} 及以上`, SAME],
+  [`> dsh ${OLD} + Chrome, in <dsh ${OLD} folder>`, `> dsh ${NEW} + Chrome, in <dsh ${NEW} folder>`],
+  [`Needs dsh ${OLD}+ now.`, SAME],
   [`Since dsh ${OLD} it is quick.`, SAME],
   [`Install other-package@${OLD}, not ${OLD}0 or 1${OLD}.`, SAME],
   [`1.1.1-a${'1'.repeat(100)}_`, SAME],
@@ -73,5 +75,50 @@ test('a workflow, a missing file and a malformed one are named, and not edited',
     'bad.json': `{"dsh": "${OLD}"`,
   })
   expect(plan.changes.map(({ path }) => path)).toEqual(['package.json'])
-  expect(plan.reasons).toEqual(['unusable-file', 'unusable-file', 'unusable-file'])
+  expect(plan.reasons).toEqual(['unusable-file', 'workflow-pin', 'unusable-file', 'unusable-file'])
+})
+
+test('a glob edits each file that it matches, and passes over those that are never edited', async () => {
+  const text = `dsh ${OLD}`
+  const plan = await bump({
+    ...listing('"**/*.md"', '"!docs/old/**"', '"*.json"', '"*.txt"', '"[id].rst"'),
+    ...Object.fromEntries(['README.md', 'docs/a/b.md', 'docs/old/c.md', '[id].rst'].map((path) => [path, text])),
+  })
+  expect(plan.changes.map(({ path }) => path)).toEqual(['package.json', 'README.md', 'docs/a/b.md', '[id].rst'])
+  expect(plan.left).toMatchObject([
+    { file: '*.txt', reason: 'unusable-file' },
+    { file: 'docs/old/c.md', reason: 'outdated-mention' },
+  ])
+})
+
+test('each pin of a workflow is named with its line, unless the workflow has the new host', async () => {
+  const lines = [
+    '# release notes',
+    `run: npm i -g @deepseek-ai/dsh@${OLDEST}`,
+    'DSH_VERSION: 0.1.0-rc.6',
+    `dsh: [${OLD}]`,
+    `run: npm i other@${OLD} # like dsh ${OLD}`,
+  ]
+  const plan = await bump({
+    'package.json': manifest,
+    '.github/workflows/release.yml': lines.join('\r\n'),
+    '.github/workflows/matrix.yml': `dsh: [${OLD}, ${NEW}]\nrun: npx @deepseek-ai/dsh@${NEW}`,
+  })
+  expect(plan.left).toMatchObject(
+    [2, 3, 4].map((line) => ({ file: '.github/workflows/release.yml', key: `line ${line}`, reason: 'workflow-pin' })),
+  )
+})
+
+test('a mention that was behind already, or has only the end of a version, is named and not edited', async () => {
+  const plan = await bump({
+    ...listing('README.md'),
+    'README.md': `dsh ${OLDEST}\n\nNo events in rc.2, nor since rc.1.`,
+  })
+  expect([plan.changes.length, plan.left.map(({ key }) => key)]).toEqual([1, ['line 1', 'line 3']])
+})
+
+test('a missing engines.dsh is named, with the line to add', async () => {
+  const { allLeft } = await bump({ 'package.json': plugin({ peerDependencies: { [TOOLS]: OLD } }) })
+  expect(allLeft).toMatchObject([{ key: 'engines.dsh', message: expect.stringContaining(`"dsh": "${OLD} || ${NEW}"`) }])
+  expect((await bump({ 'package.json': manifest })).allLeft).toEqual([])
 })

@@ -1,5 +1,9 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { bump, CORDIS, GONE, hostRegistry, NEW, OLD, OLDEST, plugin, SETTINGS, TOOLS } from './fixtures.ts'
+import { pinLags, pinnedHosts } from '../../src/bump/pinned-hosts.ts'
+import { loadRepository } from '../../src/plugin/repository.ts'
+import { memoryFiles } from '../support/memory-files.ts'
+import { bump, CORDIS, GONE, hostRegistry, minutesAgo, NEW, OLD, OLDEST, plugin, SETTINGS, TOOLS } from './fixtures.ts'
 
 const BOTH = `${OLD} || ${NEW}`
 const one = (fields: Record<string, unknown>, options?: Parameters<typeof bump>[1]) =>
@@ -255,4 +259,90 @@ describe('workspaces', () => {
     expect(plan.changes).toHaveLength(200)
     expect(registry.requests.sort()).toEqual(['GET @deepseek-ai/dsh', `GET ${TOOLS}`])
   })
+})
+
+describe('when the gate is covered already', () => {
+  const covered = { peerDependencies: { [TOOLS]: `^${OLD}` }, devDependencies: { [TOOLS]: OLD } }
+
+  test('pins move only to the hosts that are chosen for them, or that are newly covered', async () => {
+    const moved = await one(covered, { hosts: [NEW, '0.2.3-alpha.1'], pinHosts: [NEW] })
+    expect(moved.json()).toMatchObject({
+      peerDependencies: { [TOOLS]: `^${OLD} || ^${NEW}` },
+      devDependencies: { [TOOLS]: NEW },
+    })
+    expect(moved.results.map(({ outcome, pinsMoved }) => [outcome, pinsMoved])).toEqual([
+      ['covered', true],
+      ['covered', undefined],
+    ])
+    expect((await one(covered, { pinHosts: [] })).changes).toEqual([])
+    expect((await one(pinned, { pinHosts: [] })).results).toMatchObject([{ outcome: 'bumped', pinsMoved: true }])
+  })
+
+  test.each([
+    [OLD, {}, true],
+    [NEW, {}, false],
+    [`^${OLD}`, {}, true],
+    ['^0.2.2-alpha.1', {}, false],
+    ['^0.2.2-alpha.1', { 'yarn.lock': '' }, true],
+    [`>=${OLD}`, {}, false],
+    ['link:../dsh', {}, false],
+    [OLD, { '.github/dsh-lockstep.yml': 'dev-pins: false' }, false],
+  ])('a stored value tells whether the pin %s lags (%j)', async (pin, files, lags) => {
+    const manifest = plugin({ devDependencies: { [TOOLS]: pin, '@deepseek-ai/dsh-theirs': '^1.0.0' } })
+    const stored = await pinnedHosts(
+      await loadRepository(memoryFiles({ 'package.json': JSON.stringify(manifest), ...files })),
+    )
+    expect(pinLags(stored['.'], NEW)).toBe(lags)
+  })
+
+  test.each([
+    [`>=${OLD}`, `>=${OLD} || ^${NEW}`],
+    [`~${OLD}`, `~${OLD} || ~${NEW}`],
+    [`>=${OLD} <0.2.3-0`, `>=${OLD} <0.2.3-0 || ${NEW}`],
+    ['*', '*'],
+  ])('the peer %s gets a term for npm only beside a lockfile or pins', async (range, mended) => {
+    const fields = { peerDependencies: { [SETTINGS]: range, [GONE]: range } }
+    const locked = await bump({ 'package.json': plugin(fields), 'yarn.lock': '' })
+    for (const plan of [locked, await one({ ...fields, devDependencies: { [TOOLS]: OLD } })]) {
+      expect(plan.json().peerDependencies).toEqual({ [SETTINGS]: mended, [GONE]: range })
+    }
+    expect((await one(fields)).changes).toEqual([])
+  })
+})
+
+test('a package that a mirror lacks is removed only if the host no longer names it', async () => {
+  const [registry, slots] = [await hostRegistry(), '@deepseek-ai/dsh-slots']
+  const fields = { peerDependencies: { [slots]: OLD }, devDependencies: { [slots]: OLD } }
+  registry.publish({ name: TOOLS, version: NEW, dependencies: { [slots]: NEW } })
+  expect(await one(fields, { registry })).toMatchObject({ reasons: ['not-published'], waitingFor: [`${slots}@${NEW}`] })
+  // The host installs without it, so after a day the ranges go ahead.
+  registry.publish({ name: TOOLS, version: NEW, devDependencies: { [slots]: `^${NEW}` } })
+  expect(await one(fields, { registry, now: minutesAgo(-24 * 60) })).toMatchObject({
+    reasons: ['not-published'],
+    waitingFor: [],
+  })
+  registry.publish({ name: TOOLS, version: NEW })
+  expect((await one(fields, { registry })).reasons).toEqual(['removed', 'removed'])
+})
+
+test('for any ranges and pins, a second bump changes nothing, and one that was early is finished', async () => {
+  const [registry, early] = [await hostRegistry(), await hostRegistry(null)]
+  const pin = fc.constantFrom(OLD, OLDEST, `^${OLD}`, `^${OLDEST}`, `~${OLD}`, `${OLDEST} || ${OLD}`)
+  const range = fc.oneof(
+    pin,
+    fc.constantFrom(`>=${OLDEST}`, `>=${OLDEST} <=${OLD}`, `>=${OLDEST} <0.2.2-0`, '0.1.x', '*'),
+  )
+  const specs = (spec: fc.Arbitrary<string>) => fc.record({ [TOOLS]: spec, [SETTINGS]: spec }, { requiredKeys: [] })
+  const fields = fc.record({ peerDependencies: specs(range), devDependencies: specs(pin) })
+  const property = fc.asyncProperty(
+    fields,
+    fc.constantFrom('widen' as const, 'replace' as const),
+    async (given, strategy) => {
+      const options = { strategy, registry, resumes: true }
+      const { after } = await one(given, options)
+      expect((await bump(after, options)).edits).toEqual([])
+      expect((await bump((await one(given, { ...options, registry: early })).after, options)).after).toEqual(after)
+    },
+  )
+  await fc.assert(property, { seed: 4, numRuns: 150 })
 })

@@ -74,11 +74,11 @@ describe('a release that the plugin does not cover', () => {
       lockfileVersion: 3,
       packages: { '': manifest, [`node_modules/${TOOLS}`]: { version: OLD, dev: true } },
     }
-    const s = await scene({ 'package.json': manifest, 'package-lock.json': lock, 'yarn.lock': '# yarn lockfile v1\n' })
+    const s = await scene({ 'package.json': manifest, 'package-lock.json': lock, 'bun.lockb': 'binary' })
     await s.release(NEW)
     expect(s.writes).toHaveLength(4)
     expect(JSON.parse(s.repo.read('package-lock.json', BRANCH)!).packages[`node_modules/${TOOLS}`].version).toBe(NEW)
-    expect(s.pull.body).toMatch(/Before you merge.*`yarn install.*Also updated.*`package-lock.json`/s)
+    expect(s.pull.body).toMatch(/Before you merge.*`bun install.*Also updated.*`package-lock.json`/s)
   })
 
   it('opens a plain pull request where drafts are not offered', async () => {

@@ -37,11 +37,11 @@ export function valuePatch({ file, path }: FileKey, from: string, to: string, wh
 
 export function applyPatches(files: Files, all: FilePatch[]): Promise<FileChange[]> {
   const changes = [...Map.groupBy(all, ({ edit }) => edit.file)].map(async ([path, group]) => {
-    const before = (await files.read(path)) ?? ''
+    const before = await files.read(path)
     const patches = group.map(({ patch }) => patch)
-    if (patches.every((patch) => 'start' in patch)) return { path, before, after: applySplices(before, patches) }
+    if (patches.every((patch) => 'start' in patch)) return { path, before, after: applySplices(before ?? '', patches) }
     const edit = path.endsWith('.json') ? editJson : (await import('./yaml.ts')).editYaml
-    return { path, before, after: edit(before, path, patches as ValuePatch[]) }
+    return { path, before, after: edit(before ?? '', path, patches as ValuePatch[]) }
   })
   return Promise.all(changes)
 }

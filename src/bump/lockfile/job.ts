@@ -1,6 +1,7 @@
 import type { Files } from '../../plugin/files.ts'
+import { registryFor } from '../../registry/npm-config.ts'
 import type { Registry } from '../../registry/registry.ts'
-import { HOST_SCOPE } from '../../registry/versions.ts'
+import { HOST_PACKAGE, HOST_SCOPE } from '../../registry/versions.ts'
 import type { BumpPlan } from '../model.ts'
 
 export interface LockfileJob {
@@ -22,9 +23,13 @@ export type FileEdits = Pick<BumpPlan, 'edits' | 'changes'>
 
 export interface UpdatedLockfile {
   text: string
+  upgraded: DirectVersions
   /** What the package manager's settings need in order to install it. */
   settings?: FileEdits
 }
+
+/** What each package of the project has locked. `alias` is the name in its manifest. */
+export type DirectVersions = { folder: string; alias: string; name: string; version: string }[]
 
 /** A package's name, to each of its versions in a lockfile. */
 export type LockedVersions = Map<string, string[]>
@@ -39,11 +44,26 @@ export function lockedVersions(entries: [name: string, version: string][]): Lock
   return new Map([...groups].map(([name, group]) => [name, [...new Set(group.map(([, version]) => version))]]))
 }
 
-/** Both maps go from `<package folder> <dependency>` to the version that is locked. */
-export function refuseUnrelated(before: Map<string, string>, after: Map<string, string>): void {
-  for (const [key, version] of before) {
-    const name = key.slice(key.lastIndexOf(' ') + 1)
-    if (after.get(key) === version || name.startsWith(HOST_SCOPE)) continue
-    throw new LockfileError(`that would also change ${name}, which has nothing to do with the host`)
-  }
+/** `name@1.0.0`, and pnpm's `name@1.0.0(peer@2.0.0)`, is `name` at `1.0.0`. */
+export function parseId(id: string): [name: string, version: string] {
+  const at = id.indexOf('@', 1)
+  return [id.slice(0, at), id.slice(at + 1).replace(/\(.*/s, '')]
+}
+
+/** The direct dependencies whose version changes. It is an error if one of them is not the host's. */
+export function upgraded(before: DirectVersions, after: DirectVersions): DirectVersions {
+  const versions = new Map(after.map(({ folder, alias, version }) => [`${folder} ${alias}`, version]))
+  return before.flatMap((old) => {
+    const version = versions.get(`${old.folder} ${old.alias}`)
+    if (version === old.version) return []
+    if (old.name.startsWith(HOST_SCOPE)) return version ? [{ ...old, version }] : []
+    throw new LockfileError(`that would also change ${old.name}, which has nothing to do with the host`)
+  })
+}
+
+/** The registry that most of a lockfile's tarballs come from, or else ours. */
+export function registryAddress({ registry }: LockfileJob, tarballs: string[]): string {
+  const addresses = tarballs.flatMap((url) => /^(https?:.*?\/)(@[^/]+\/)?[^/@]+\/-\//.exec(url)?.[1] ?? [])
+  const commonest = [...Map.groupBy(addresses, String).values()].sort((a, b) => b.length - a.length)[0]?.[0]
+  return commonest ?? registryFor(registry.config, HOST_PACKAGE)
 }

@@ -1,14 +1,14 @@
 import { posix } from 'node:path'
-import { INSTALL_SCRIPTS, type Manifest, manifestFile, specsOf } from '../../registry/manifest.ts'
-import { registryFor } from '../../registry/npm-config.ts'
-import { HOST_PACKAGE, HOST_SCOPE } from '../../registry/versions.ts'
+import { INSTALL_SCRIPTS, type Manifest, specsOf } from '../../registry/manifest.ts'
 import { valueAt } from '../../system/values.ts'
 import { parseJson } from '../edit/json.ts'
 import { readNpmrc } from '../install-files.ts'
-import type { UpdatedLockfile } from './job.ts'
-import { LockfileError, type LockfileJob, lockedVersions, refuseUnrelated } from './job.ts'
+import type { DirectVersions, LockfileJob, UpdatedLockfile } from './job.ts'
+import { LockfileError, lockedVersions, registryAddress, upgraded } from './job.ts'
+import { runArborist } from './npm-worker.ts'
+import { insidePath, manifestCopies, pick, readProject, workspaceGlobs } from './project-copy.ts'
 import { allowedVersions } from './registry-proxy.ts'
-import { checkSpecs, insidePath, manifestText, pick, readProject, runInSandbox } from './sandbox.ts'
+import { runInSandbox } from './sandbox.ts'
 
 /** What npm copies from a package.json into the lockfile. */
 const RECORDED_FIELDS = [
@@ -27,7 +27,13 @@ const RECORDED_FIELDS = [
   'acceptDependencies',
 ]
 /** The switches of a repository's .npmrc that shape the tree. */
-const SWITCHES = ['legacy-peer-deps', 'install-links', 'prefer-dedupe', 'force', 'omit-lockfile-registry-resolved']
+const SWITCHES = {
+  legacyPeerDeps: 'legacy-peer-deps',
+  installLinks: 'install-links',
+  preferDedupe: 'prefer-dedupe',
+  force: 'force',
+  omitLockfileRegistryResolved: 'omit-lockfile-registry-resolved',
+}
 
 interface Entry {
   name?: string
@@ -44,7 +50,7 @@ interface PackageLock {
 
 export async function updateNpmLock(job: LockfileJob): Promise<UpdatedLockfile> {
   const before = parseLock(job.text)
-  const { manifests } = await readProject(job.files, job.folder)
+  const project = await readProject(job.files, job.folder)
   const installed = Object.entries(before.packages).filter(
     ([path, { link }]) => path.includes('node_modules/') && !link,
   )
@@ -57,28 +63,23 @@ export async function updateNpmLock(job: LockfileJob): Promise<UpdatedLockfile> 
     ([path]) => !namesOn(path).some((name) => allowed.upgrades.has(name)),
   )
   const lockfile = posix.basename(job.file)
-  const contents = new Map([...manifests].map(([path, manifest]) => [manifestFile(path), manifestCopy(manifest)]))
+  const contents = manifestCopies(project, recordedFields)
   contents.set(lockfile, JSON.stringify({ ...before, packages: Object.fromEntries(kept), dependencies: undefined }))
 
-  const addresses = installed.flatMap(([path, entry]) => addressOf(nameAt(path, entry), entry) ?? [])
   const npmrc = await readNpmrc(job.files, job.folder)
-  const switches = SWITCHES.filter((key) => npmrc[key] === true).map((key) => `--${key}`)
-  if (installed.length > 0 && installed.every(([, { resolved }]) => !resolved))
-    switches.push('--omit-lockfile-registry-resolved')
-  const args = (folder: string): string[] => [
-    ...['install', '--package-lock-only', '--ignore-scripts', '--allow-git=none', '--no-audit', '--no-fund'],
-    ...[`--prefix=${folder}`, ...switches],
-  ]
-  const address = commonest(addresses) ?? registryFor(job.registry.config, HOST_PACKAGE)
+  const switches = Object.fromEntries(Object.entries(SWITCHES).map(([option, key]) => [option, npmrc[key] === true]))
+  const tarballs = installed.flatMap(([, { resolved }]) => resolved || [])
+  if (installed.length > 0 && tarballs.length === 0) switches.omitLockfileRegistryResolved = true
+  const run = { contents, lockfile, allowed, address: registryAddress(job, tarballs) }
   const after = parseLock(
-    await runInSandbox({ manager: 'npm', args, contents, lockfile, allowed, address }, job.registry),
+    await runInSandbox({ ...run, manager: 'npm', start: (setup) => runArborist(setup, switches) }, job.registry),
   )
-  refuseUnrelated(directVersions(before), directVersions(after))
 
   // Without a name in package.json, npm takes the folder's.
-  const name = manifests.get('.')?.name ?? before.name
+  const name = project.manifests.get('.')?.name ?? before.name
   const indent = /^[ \t]+(?=")/m.exec(job.text)?.[0] ?? ''
-  return { text: JSON.stringify({ ...after, name }, null, indent) + (job.text.endsWith('\n') ? '\n' : '') }
+  const text = JSON.stringify({ ...after, name }, null, indent) + (job.text.endsWith('\n') ? '\n' : '')
+  return { text, upgraded: upgraded(directVersions(before), directVersions(after)) }
 }
 
 function parseLock(text: string): PackageLock {
@@ -92,14 +93,12 @@ function parseLock(text: string): PackageLock {
   return lock
 }
 
-function manifestCopy(manifest: Manifest): string {
-  checkSpecs(manifest.overrides, '.')
-  const globs = [valueAt(manifest.workspaces, 'packages') ?? manifest.workspaces ?? []].flat().map(String)
-  const escaping = globs.find((glob) => /\.\.|[:\\]|(^|[{,(|!])[/~]/.test(glob))
-  if (escaping) throw new LockfileError(`the workspace "${escaping}" may be outside the project`)
+function recordedFields(manifest: Manifest): Manifest {
+  // They are copied as they are written, once they are known to be safe.
+  workspaceGlobs(manifest)
   // The lockfile records that there is an install script, and not what it is.
   const scripts = INSTALL_SCRIPTS.some((name) => valueAt(manifest.scripts, name)) ? { install: 'exit 0' } : undefined
-  return manifestText(manifest, { ...pick(manifest, RECORDED_FIELDS), scripts })
+  return { ...pick(manifest, RECORDED_FIELDS), scripts }
 }
 
 function namesOn(path: string): string[] {
@@ -110,28 +109,16 @@ function nameAt(path: string, entry: Entry): string {
   return entry.name ?? namesOn(path).at(-1) ?? ''
 }
 
-function addressOf(name: string, { resolved = '' }: Entry): string | undefined {
-  const end = resolved.indexOf(`/${name}/-/`)
-  return end > 0 && /^https?:/.test(resolved) ? resolved.slice(0, end + 1) : undefined
-}
-
-function commonest(values: string[]): string | undefined {
-  return [...Map.groupBy(values, String).values()].sort((a, b) => b.length - a.length)[0]?.[0]
-}
-
-function directVersions({ packages }: PackageLock): Map<string, string> {
-  function versionFrom(folder: string, name: string): string {
-    const entry = packages[posix.join(folder, 'node_modules', name)]
-    return entry || folder === '.' ? (entry?.version ?? '') : versionFrom(posix.dirname(folder), name)
+function directVersions({ packages }: PackageLock): DirectVersions {
+  function entryFrom(folder: string, alias: string): Entry | undefined {
+    const entry = packages[posix.join(folder, 'node_modules', alias)]
+    return entry || folder === '.' ? entry : entryFrom(posix.dirname(folder), alias)
   }
   const own = Object.entries(packages).filter(([path]) => !path.includes('node_modules/'))
-  const needs = own.flatMap(([path, entry]) =>
-    [entry.dependencies, entry.devDependencies]
-      .flatMap(specsOf)
-      .map(([name, spec]) => ({ folder: path || '.', name, spec })),
+  return own.flatMap(([path, { dependencies, devDependencies }]) =>
+    [dependencies, devDependencies].flatMap(specsOf).flatMap(([alias]) => {
+      const { name = alias, version } = entryFrom(path || '.', alias) ?? {}
+      return version ? [{ folder: path || '.', alias, name, version }] : []
+    }),
   )
-  const locked = needs
-    .filter(({ spec }) => !spec.includes(HOST_SCOPE))
-    .map(({ folder, name }) => [`${folder} ${name}`, versionFrom(folder, name)] as const)
-  return new Map(locked.filter(([, version]) => version))
 }

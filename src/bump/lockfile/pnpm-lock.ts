@@ -1,10 +1,11 @@
 // Reads pnpm-lock.yaml. pnpm keeps whatever still fits, so it is handed one without the packages that should move.
 
-import { parse } from 'yaml'
 import { isLockstepName } from '../../registry/versions.ts'
 import { valueAt } from '../../system/values.ts'
 import { movePin } from '../ranges.ts'
-import { type LockedVersions, LockfileError, lockedVersions } from './job.ts'
+import type { DirectVersions } from './job.ts'
+import { type LockedVersions, LockfileError, lockedVersions, parseId } from './job.ts'
+import { parseLockfileYaml } from './lockfile-yaml.ts'
 import type { AllowedVersions } from './registry-proxy.ts'
 
 const GROUPS = ['dependencies', 'devDependencies', 'optionalDependencies'] as const
@@ -29,17 +30,11 @@ export function splitDocuments(text: string): { preamble: string; project: strin
 }
 
 export function parseLock(project: string): PnpmLock {
-  const lock = parse(project, { uniqueKeys: false, logLevel: 'error' }) as PnpmLock
+  const lock = parseLockfileYaml(project) as PnpmLock
   const format = valueAt(lock, 'lockfileVersion')
   if (format !== '9.0') throw new LockfileError(`it is in format ${format}, and only 9.0 is supported`)
   if (lock.pnpmfileChecksum) throw new LockfileError("it depends on the repository's pnpmfile, which is never run")
   return lock
-}
-
-/** `name@1.0.0(peer@2.0.0)` is `name` at `1.0.0`. */
-function parseKey(key: string): [name: string, version: string] {
-  const at = key.indexOf('@', 1)
-  return [key.slice(0, at), key.slice(at + 1).replace(/\(.*/s, '')]
 }
 
 /** An alias is locked as the whole key of what it stands for. */
@@ -48,23 +43,22 @@ function keyOf(name: string, reference: string): string {
 }
 
 export function versionsOf(lock: PnpmLock): LockedVersions {
-  return lockedVersions(Object.keys(lock.packages ?? {}).map(parseKey))
+  return lockedVersions(Object.keys(lock.packages ?? {}).map(parseId))
 }
 
 function entriesOf<Entry>(owner: Dependencies<Entry> | undefined): [string, Entry][] {
   return GROUPS.flatMap((group) => Object.entries(owner?.[group] ?? {}))
 }
 
-export function directVersions({ importers = {} }: PnpmLock): Map<string, string> {
-  const entries = Object.entries(importers).flatMap(([folder, importer]) =>
+export function directVersions({ importers = {} }: PnpmLock): DirectVersions {
+  return Object.entries(importers).flatMap(([folder, importer]) =>
     entriesOf(importer).map(([alias, { version: reference }]) => {
       const [name, version] = reference.includes(':')
         ? [alias, reference.replace(/\(.*/s, '')]
-        : parseKey(keyOf(alias, reference))
-      return [`${folder} ${alias} ${name}`, version] as const
+        : parseId(keyOf(alias, reference))
+      return { folder, alias, name, version }
     }),
   )
-  return new Map(entries)
 }
 
 interface Unlocked {
@@ -84,7 +78,7 @@ export function unlock(locked: PnpmLock, { upgrades }: AllowedVersions, moving: 
   const remaining = new Set(Object.keys(snapshots).map(idOf))
   for (const id of Object.keys(packages)) if (!remaining.has(id)) delete packages[id]
   for (const [folder, importer] of Object.entries(importers)) {
-    const isFreed = (key: string): boolean => freed.has(key) || (moving.has(folder) && upgrades.has(parseKey(key)[0]))
+    const isFreed = (key: string): boolean => freed.has(key) || (moving.has(folder) && upgrades.has(parseId(key)[0]))
     for (const [alias, { version }] of entriesOf(importer)) {
       if (isFreed(keyOf(alias, version))) for (const group of GROUPS) delete importer[group]?.[alias]
     }
@@ -94,7 +88,7 @@ export function unlock(locked: PnpmLock, { upgrades }: AllowedVersions, moving: 
 }
 
 function idOf(key: string): string {
-  return parseKey(key).join('@')
+  return parseId(key).join('@')
 }
 
 /** What moves and all that depends on it, except what is used by a package of the workspace that stays behind. */
@@ -116,7 +110,7 @@ function freedKeys(
     others.flatMap((key) => needsOf(key).map((needed) => ({ key, needed }))),
     ({ needed }) => needed,
   )
-  const freed = new Set(others.filter((key) => moves(parseKey(key)[0])))
+  const freed = new Set(others.filter((key) => moves(parseId(key)[0])))
   for (const key of freed) for (const edge of edges.get(key) ?? []) freed.add(edge.key)
   return freed
 }

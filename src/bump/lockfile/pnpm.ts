@@ -1,21 +1,19 @@
-import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { stringify } from 'yaml'
 import { PNPM_WORKSPACE } from '../../plugin/workspace.ts'
-import { type Manifest, manifestFile, specsOf } from '../../registry/manifest.ts'
-import { registryFor } from '../../registry/npm-config.ts'
+import { type Manifest, specsOf } from '../../registry/manifest.ts'
 import type { PackageManagerName } from '../../registry/package-managers.ts'
-import { pnpmForMajor } from '../../registry/package-managers.ts'
-import { HOST_PACKAGE } from '../../registry/versions.ts'
+import { pnpmForMajor, pnpmSettings } from '../../registry/package-managers.ts'
 import { isRecord, valueAt } from '../../system/values.ts'
 import { PNPM_LOCKFILE, readNpmrc } from '../install-files.ts'
-import type { UpdatedLockfile } from './job.ts'
-import { LockfileError, type LockfileJob, refuseUnrelated } from './job.ts'
+import type { LockfileJob, UpdatedLockfile } from './job.ts'
+import { LockfileError, registryAddress, upgraded } from './job.ts'
 import type { PnpmLock } from './pnpm-lock.ts'
 import { directVersions, parseLock, splitDocuments, unlock, versionsOf, withTruePeers } from './pnpm-lock.ts'
+import { checkSpecs, manifestCopies, pick, readPatches, readProject } from './project-copy.ts'
 import { allowedVersions } from './registry-proxy.ts'
 import { excludeFromReleaseAge, releaseAgeLimit } from './release-age.ts'
-import { checkSpecs, insidePath, manifestText, pick, readProject, runInSandbox, type SandboxRun } from './sandbox.ts'
+import type { SandboxRun } from './sandbox.ts'
+import { runCommand, runInSandbox } from './sandbox.ts'
 
 const ARGS = ['install', '--lockfile-only', '--no-frozen-lockfile', '--ignore-scripts', '--ignore-pnpmfile']
 /** What a frozen install compares with the repository's settings, and a bump has no reason to change. */
@@ -48,45 +46,50 @@ export async function updatePnpmLock(job: LockfileJob): Promise<UpdatedLockfile>
   const { files, folder, registry } = job
   const { preamble, project } = splitDocuments(job.text)
   const before = parseLock(project)
-  const { manifests, members, pnpmSettings } = await readProject(files, folder)
-  const root = manifests.get('.') as Manifest
+  const copy = await readProject(files, folder)
+  const root = copy.manifests.get('.') as Manifest
   const major = declaredMajor(root) ?? (preamble ? 12 : undefined)
-  const settings = await readSettings(job, recordOf(pnpmSettings), root, before, major)
+  const settings = await readSettings(job, recordOf(copy.workspace?.pnpmSettings), root, before, major)
   const allowed = await allowedVersions(job, versionsOf(before))
   const unlocked = unlock(before, allowed, job.moving)
   const publishedBefore = releaseAgeLimit(settings, major, job.now)
-  const run: SandboxRun = {
-    manager: managerFor(major, settings, before),
-    args: () => ARGS,
+  const run: Omit<SandboxRun, 'manager'> = {
     contents: new Map([
-      ...[...manifests].map(([path, manifest]) => [manifestFile(path), manifestCopy(manifest)] as const),
-      ...(await readPatches(job, settings)),
-      [PNPM_WORKSPACE, JSON.stringify({ ...safeSettings(settings, before), packages: members })],
-      [PNPM_LOCKFILE, stringify(unlocked.lock)],
+      ...manifestCopies(copy, ({ publishConfig }) => ({
+        publishConfig: pick(publishConfig, ['directory', 'linkDirectory']),
+      })),
+      ...(await readPatches(
+        files,
+        folder,
+        specsOf(settings.patchedDependencies).map(([, path]) => path),
+      )),
+      [PNPM_WORKSPACE, JSON.stringify({ ...safeSettings(settings, before), packages: copy.members })],
+      [PNPM_LOCKFILE, JSON.stringify(unlocked.lock, null, 1)],
     ]),
     lockfile: PNPM_LOCKFILE,
     allowed: { ...allowed, publishedBefore, relaxedPeers: unlocked.relaxedPeers },
-    address: registryFor(registry.config, HOST_PACKAGE),
+    address: registryAddress(job, []),
+    start: (setup) => runCommand(setup, ARGS, pnpmSettings({ fetch_retries: 0, update_notifier: false })),
   }
-  const text = await runInSandbox(run, registry).catch((error) => {
-    if (!publishedBefore || !(error instanceof LockfileError) || !/NO_MATCHING_VERSION|NO_VERSIONS/.test(error.message))
-      throw error
-    // Other people's fresh versions are let in only when the host cannot do without them.
-    return runInSandbox({ ...run, allowed: { ...run.allowed, publishedBefore: undefined } }, registry)
+
+  async function resolveWith(manager: PackageManagerName): Promise<UpdatedLockfile> {
+    const text = await runInSandbox({ ...run, manager }, registry)
+    const made = withTruePeers(splitDocuments(text).project, project, unlocked)
+    const after = parseLock(made)
+    const direct = upgraded(directVersions(before), directVersions(after))
+    const changed = FIXED_SECTIONS.find((section) => !isDeepStrictEqual(before[section], after[section]))
+    if (changed) throw new LockfileError(`${manager} would also change its "${changed}"`)
+    const exclusions =
+      publishedBefore &&
+      (await excludeFromReleaseAge(job, settings, allowed.locked, versionsOf(after), publishedBefore))
+    return { text: preamble + made, upgraded: direct, settings: exclusions }
+  }
+  // pnpm 12 takes a tenth of the time, and writes the same format. If it fails or cannot be had, their own runs.
+  const own = managerFor(major, settings, before)
+  return resolveWith('pnpm@12').catch((error) => {
+    if (own === 'pnpm@12') throw error
+    return resolveWith(own)
   })
-
-  const made = withTruePeers(splitDocuments(text).project, project, unlocked)
-  const after = parseLock(made)
-  refuseUnrelated(directVersions(before), directVersions(after))
-  const changed = FIXED_SECTIONS.find((section) => !isDeepStrictEqual(before[section], after[section]))
-  if (changed) throw new LockfileError(`${run.manager} would also change its "${changed}"`)
-  const exclusions =
-    publishedBefore && (await excludeFromReleaseAge(job, settings, allowed.locked, versionsOf(after), publishedBefore))
-  return { text: preamble + made, settings: exclusions }
-}
-
-function manifestCopy(manifest: Manifest): string {
-  return manifestText(manifest, { publishConfig: pick(manifest.publishConfig, ['directory', 'linkDirectory']) })
 }
 
 function declaredMajor({ packageManager, devEngines }: Manifest): number | undefined {
@@ -128,17 +131,6 @@ function safeSettings(settings: PnpmSettings, lock: PnpmLock): PnpmSettings {
   checkSpecs(withSpecs, '.')
   // We hold back young versions ourselves. pnpm would ask the registry about every package in the lockfile.
   return { ...withSpecs, ...pick({ ...settings, ...lock.settings }, PLAIN_SETTINGS), minimumReleaseAge: 0 }
-}
-
-/** The lockfile holds each patch's hash. None is applied, since nothing is installed. */
-function readPatches({ files, folder }: LockfileJob, settings: PnpmSettings): Promise<[path: string, text: string][]> {
-  const patches = specsOf(settings.patchedDependencies).map(async ([, written]): Promise<[string, string]> => {
-    const path = insidePath('.', written)
-    const text = /\.(patch|diff)$/.test(path) ? await files.read(posix.join(folder, path)) : undefined
-    if (text === undefined) throw new LockfileError(`"${written}" is not a patch file`)
-    return [path, text]
-  })
-  return Promise.all(patches)
 }
 
 function recordOf(value: unknown): Record<string, unknown> {

@@ -1,15 +1,23 @@
 // The only thing that a package manager can reach. It is the registry and the proxy, and as a proxy it refuses
 // every other address. It also keeps our registry's credentials out of the package manager's hands.
 
+import { randomUUID } from 'node:crypto'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import gt from 'semver/functions/gt.js'
-import type { Packument, Registry } from '../../registry/registry.ts'
+import type { Packument, PublishedManifest, Registry } from '../../registry/registry.ts'
 import { tarballPath } from '../../registry/registry.ts'
 import { exactVersion, HOST_SCOPE, isLockstepName, sortVersions } from '../../registry/versions.ts'
 import { RegistryError } from '../../system/errors.ts'
 import { listenOnLoopback } from '../../system/loopback.ts'
 import { HostPackages, isVendored } from '../host-packages.ts'
 import type { LockedVersions, LockfileJob } from './job.ts'
+
+/** Most of a document's size, and of no use for resolving. */
+const UNUSED_FIELD =
+  /^(_(?!hasShrinkwrap).*|readme.*|description|keywords|author|maintainers|contributors|repository|bugs|homepage|devDependencies|exports|imports|files|browser|typesVersions|gitHead)$/
+/** Stands for the proxy's address, so that the same text serves every repository on release day. */
+const ADDRESS_MARK = `${randomUUID()}/`
+const manifestTexts = new WeakMap<PublishedManifest, string>()
 
 /** A package manager takes the newest version that fits, so hiding the others is how it is held to one host. */
 export interface AllowedVersions {
@@ -29,12 +37,11 @@ interface RegistryProxy extends Disposable {
   /** Ends in a slash. */
   url: string
   /** The first failure of the real registry. */
-  failure(): unknown
+  failure?: unknown
+  hidYoungVersions: boolean
 }
 
 export async function startRegistryProxy(registry: Registry, allowed: AllowedVersions): Promise<RegistryProxy> {
-  let failure: unknown
-
   async function bodyFor(path: string): Promise<string | Buffer | undefined> {
     const [name = '', file] = path.split('/-/')
     const packument = await registry.packument(name)
@@ -43,11 +50,9 @@ export async function startRegistryProxy(registry: Registry, allowed: AllowedVer
       const manifest = Object.values(packument.versions).find(({ version }) => tarballPath(name, version) === path)
       return manifest && registry.tarball(manifest)
     }
-    const shown = narrowed(packument, allowed)
-    const versions = Object.entries(shown.versions).map(([version, manifest]) => {
-      return [version, { ...manifest, dist: { ...manifest.dist, tarball: url + tarballPath(name, version) } }]
-    })
-    return JSON.stringify({ ...shown, versions: Object.fromEntries(versions) })
+    const { shown, latest, hidYoung } = shownVersions(packument, allowed)
+    proxy.hidYoungVersions ||= hidYoung
+    return documentText(packument, shown, latest, allowed).replaceAll(ADDRESS_MARK, url)
   }
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -62,7 +67,7 @@ export async function startRegistryProxy(registry: Registry, allowed: AllowedVer
 
   const server = createServer((request, response) =>
     answer(request, response).catch((error) => {
-      failure ??= error
+      proxy.failure ??= error
       response.writeHead(502).end()
     }),
   )
@@ -74,7 +79,8 @@ export async function startRegistryProxy(registry: Registry, allowed: AllowedVer
   })
   const { port, close } = await listenOnLoopback(server)
   const url = `http://127.0.0.1:${port}/`
-  return { url, failure: () => failure, [Symbol.dispose]: close }
+  const proxy: RegistryProxy = { url, hidYoungVersions: false, [Symbol.dispose]: close }
+  return proxy
 }
 
 export async function allowedVersions(
@@ -100,31 +106,52 @@ export async function allowedVersions(
   return { locked, hosts, ceiling, upgrades: new Map(own.filter(([, versions]) => versions.length > 0)) }
 }
 
-/** The document as the package manager sees it. Both npm and pnpm try `latest` first, so it marks our preference. */
-function narrowed(packument: Packument, allowed: AllowedVersions): Packument {
+/** Package managers try `latest` first, so it marks the version that we prefer. */
+function shownVersions(
+  packument: Packument,
+  allowed: AllowedVersions,
+): { shown: string[]; latest?: string; hidYoung: boolean } {
   const { name, versions } = packument
   const listed = Object.keys(versions)
   const locked = (allowed.locked.get(name) ?? []).filter((version) => Object.hasOwn(versions, version))
   const ofHost = hostVersions(name, listed, locked, allowed)
-  const shown =
-    ofHost.length > 0
-      ? ofHost
-      : listed.filter((version) => locked.includes(version) || isOldEnough(packument, version, allowed))
-  const latest = ordered(ofHost.length > 0 ? ofHost : locked).at(-1)
+  if (ofHost.length > 0) return { shown: [...new Set(ofHost)], latest: ordered(ofHost).at(-1), hidYoung: false }
+  const shown = listed.filter((version) => locked.includes(version) || isOldEnough(packument, version, allowed))
+  return { shown, latest: ordered(locked).at(-1), hidYoung: shown.length < listed.length }
+}
+
+function documentText(
+  packument: Packument,
+  shown: string[],
+  latest: string | undefined,
+  { relaxedPeers }: AllowedVersions,
+): string {
+  const { name, versions, time } = packument
   const manifests = shown.map((version) => {
-    const manifest = versions[version]
-    const peers = allowed.relaxedPeers?.get(`${name}@${version}`)
-    return [
-      version,
-      peers ? { ...manifest, peerDependencies: { ...(manifest?.peerDependencies as object), ...peers } } : manifest,
-    ]
+    const manifest = versions[version] as PublishedManifest
+    const peers = relaxedPeers?.get(`${name}@${version}`)
+    const relaxed = peers && { ...manifest, peerDependencies: { ...(manifest.peerDependencies as object), ...peers } }
+    return `${JSON.stringify(version)}:${manifestText(name, version, relaxed ?? manifest)}`
   })
-  const tags = Object.entries({ ...packument['dist-tags'], ...(latest && { latest }) })
-  return {
-    ...packument,
-    versions: Object.fromEntries(manifests),
-    'dist-tags': Object.fromEntries(tags.filter(([, version]) => shown.includes(version))),
+  const tags = Object.entries({ ...packument['dist-tags'], ...(latest && { latest }) }).filter(([, version]) =>
+    shown.includes(version),
+  )
+  const head = JSON.stringify({ name, 'dist-tags': Object.fromEntries(tags), time })
+  return `${head.slice(0, -1)},"versions":{${manifests.join(',')}}}`
+}
+
+function manifestText(name: string, version: string, manifest: PublishedManifest): string {
+  let text = manifestTexts.get(manifest)
+  if (!text) {
+    const { integrity, shasum } = manifest.dist ?? {}
+    const fields = Object.fromEntries(Object.entries(manifest).filter(([field]) => !UNUSED_FIELD.test(field)))
+    text = JSON.stringify({
+      ...fields,
+      dist: { integrity, shasum, tarball: ADDRESS_MARK + tarballPath(name, version) },
+    })
+    manifestTexts.set(manifest, text)
   }
+  return text
 }
 
 function hostVersions(

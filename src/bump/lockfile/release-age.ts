@@ -8,7 +8,7 @@ import { HOST_SCOPE, isLockstepName } from '../../registry/versions.ts'
 import { parseYaml } from '../../system/yaml.ts'
 import type { Edit } from '../edit/patches.ts'
 import { appendToYamlList, editYaml } from '../edit/yaml.ts'
-import type { ChangedSpec } from '../model.ts'
+import type { LockedSpec } from '../model.ts'
 import type { FileEdits, LockedVersions, LockfileJob } from './job.ts'
 import { lockedVersions } from './job.ts'
 
@@ -34,12 +34,14 @@ export function releaseAgeLimit(
 /** Without a new lockfile there is no list of what will be installed, so the registry is asked. */
 export async function excludeWithoutLockfile(
   job: Omit<LockfileJob, 'file' | 'text' | 'moving'>,
-  specs: ChangedSpec[],
+  specs: LockedSpec[],
 ): Promise<FileEdits> {
   const settings = (await readSettingsFile(job)).value
   const publishedBefore = releaseAgeLimit(settings, undefined, job.now)
   if (!publishedBefore || !(settings.minimumReleaseAge || settings[KEY])) return { edits: [], changes: [] }
-  const installed = specs.filter(({ name, kind }) => kind === 'installed' && isLockstepName(name))
+  const installed = specs.filter(
+    ({ name, kind }) => kind !== 'engines' && kind !== 'pinned-peer' && isLockstepName(name),
+  )
   const releases = [...Map.groupBy(installed, ({ host }) => host ?? job.hosts.at(-1) ?? '')].map(([host, own]) =>
     readRelease(job.registry, host, { roots: own.map(({ name }) => name) }),
   )

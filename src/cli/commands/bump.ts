@@ -1,8 +1,10 @@
-import { writeChanges } from '../../bump/edit/write.ts'
+import { existsSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { JOURNAL_FILE, undoKilledRun, writeChanges } from '../../bump/edit/write.ts'
 import { updateLockfiles } from '../../bump/lockfile/update.ts'
 import type { BumpPlan, Strategy } from '../../bump/model.ts'
 import { planBump } from '../../bump/plan.ts'
-import { openCheckout } from '../../plugin/checkout.ts'
+import { findRoot, openCheckout } from '../../plugin/checkout.ts'
 import { resolveHosts, unknownHost } from '../../plugin/hosts.ts'
 import { loadNpmConfig } from '../../registry/npm-config.ts'
 import { openRegistry, type Registry } from '../../registry/registry.ts'
@@ -15,20 +17,30 @@ interface Options {
   dsh: string[]
   strategy?: Strategy
   dryRun?: boolean
-  resume?: boolean
   lockfile: boolean
   json?: boolean
 }
 
 export async function run(dir: string, options: Options): Promise<number> {
-  const { strategy, resume: resumes, dryRun = false } = options
+  const { strategy, dryRun = false } = options
+  const root = findRoot(resolve(dir))
+  if (dryRun && existsSync(join(root, JOURNAL_FILE)))
+    showProgress('An earlier bump was interrupted. A real run first undoes its edits.')
+  if (!dryRun && (await undoKilledRun(root)))
+    showProgress('An earlier bump was interrupted. Its edits are undone first.')
   const checkout = await openCheckout(dir)
   // Without the project's .npmrc: a repository must not choose where the host's packages come from.
   const registry = openRegistry(loadNpmConfig())
   const targets = await Promise.all(
     checkout.plugins.map(async ({ path, published }) => [path, await resolveHosts(options.dsh, registry, published)]),
   )
-  let plan = await planBump({ repository: checkout, targets: Object.fromEntries(targets), registry, strategy, resumes })
+  let plan = await planBump({
+    repository: checkout,
+    targets: Object.fromEntries(targets),
+    registry,
+    strategy,
+    resumes: true,
+  })
   if (plan.registryError) showProgress(plan.registryError)
   else if (plan.edits.length > 0) await noteUnlisted(plan, registry)
   if (options.lockfile) plan = await updateLockfiles(plan, checkout.files, registry)
@@ -45,9 +57,14 @@ async function noteUnlisted({ results }: BumpPlan, registry: Registry): Promise<
   }
 }
 
-function asJson({ results, edits, left, changes, waitingFor, registryError }: BumpPlan, dryRun: boolean): string {
+function asJson(plan: BumpPlan, dryRun: boolean): string {
+  const { results, edits, left, changes, waitingFor, publishCommands, registryError } = plan
   const files = changes.map(({ path }) => path)
-  return JSON.stringify({ schema: 1, dryRun, results, files, edits, left, waitingFor, registryError }, null, 2)
+  return JSON.stringify(
+    { schema: 1, dryRun, results, files, edits, left, waitingFor, publishCommands, registryError },
+    null,
+    2,
+  )
 }
 
 async function asText(plan: BumpPlan, dryRun: boolean): Promise<string> {

@@ -1,13 +1,13 @@
 import { randomInt } from 'node:crypto'
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
-import { basename, dirname, join, relative } from 'node:path'
+import { basename, join, relative } from 'node:path'
 import { styleText } from 'node:util'
+import { undoKilledRun, writeChanges } from '../../bump/edit/write.ts'
 import { installedAddress, isActionAddress } from '../../github/action-address.ts'
 import { BADGE_BRANCH, botWorkflow, findWorkflow, serverlessWorkflow, WORKFLOW_FILE } from '../../github/workflows.ts'
 import { type Checkout, openCheckout } from '../../plugin/checkout.ts'
 import { githubRepositoryOf } from '../../registry/repository-field.ts'
 import { badgeLine } from '../../render/badge.ts'
-import { InputError, messageOf } from '../../system/errors.ts'
+import { InputError } from '../../system/errors.ts'
 import { git } from '../../system/git.ts'
 import { oneLine, plural } from '../../system/text.ts'
 import { EXIT } from '../exit-codes.ts'
@@ -33,30 +33,24 @@ export async function run(folder: string, options: Options): Promise<number> {
   const { root, plugins, files } = checkout
   console.log(`Found ${plural(plugins.length, 'plugin')}: ${oneLine(plugins.map(({ name }) => name).join(', '))}`)
 
+  await undoKilledRun(root)
   const installed = await findWorkflow(files)
-  const file = join(root, installed?.path ?? WORKFLOW_FILE)
+  const path = installed?.path ?? WORKFLOW_FILE
+  const [file, before] = [join(root, path), await files.read(path)]
   const isBot = installed ? installed.kind === 'bot' : options.bot || botUrl !== undefined
-  if (existsSync(file)) {
+  // An empty file is what a failed write leaves, and nobody's work.
+  if (before?.trim()) {
     console.log(`${relative('.', file)} exists already, and was left as it is. To start afresh, delete it first.`)
     if (!installed) return EXIT.fine
   } else {
     if (!uses) throw new InputError(NO_ADDRESS)
     // A minute of its own spreads the load, and GitHub delays the schedules that are on the hour.
     const settings = { uses, notify, branch: defaultBranch(root), minute: randomInt(1, 60) }
-    create(file, isBot ? botWorkflow(settings) : serverlessWorkflow(settings))
+    writeChanges(root, [{ path, before, after: isBot ? botWorkflow(settings) : serverlessWorkflow(settings) }])
     console.log(`Wrote ${relative('.', file)}. It runs the Action from ${uses}; --uses names another.`)
   }
   console.log(advice(githubName(checkout), basename(file), isBot, options))
   return EXIT.fine
-}
-
-function create(file: string, text: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true })
-    writeFileSync(file, text, { flag: 'wx' })
-  } catch (error) {
-    throw new InputError(`${file}: cannot be written: ${messageOf(error)}.`)
-  }
 }
 
 function defaultBranch(root: string): string {
