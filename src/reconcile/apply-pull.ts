@@ -1,6 +1,7 @@
 import { withSection } from '../github/markers.ts'
 import { createPull, mergePull, moveBranch, setDraft, updatePull } from '../github/pulls.ts'
 import type { BumpBranch, RemoteRepository } from '../github/repository.ts'
+import { paragraphs } from '../render/markdown.ts'
 import { InputError } from '../system/errors.ts'
 import { commitBump } from './bump.ts'
 import { asInputError } from './contents.ts'
@@ -25,10 +26,19 @@ export async function applyBranch(input: ReconcileInput, before: FreshFacts): Pr
   return bump ? applyPull(input, withBump(facts, facts.remote.branch.head, bump)) : { ...facts, pull: undefined }
 }
 
-function withBump(facts: FreshFacts, head: BumpBranch['head'], { pairs, edits, left }: BumpSummary): FreshFacts {
-  const summary = `## Edits\n\n${edits}${left && `\n\nLeft alone:\n\n${left}`}`
+function withBump(
+  facts: FreshFacts,
+  head: BumpBranch['head'],
+  { pairs, edits, left, notes, ending }: BumpSummary,
+): FreshFacts {
+  const summary = paragraphs(
+    '## Edits',
+    edits,
+    notes && `Only you can change these:\n\n${notes}`,
+    left && `Left alone:\n\n${left}`,
+  )
   const branch = facts.remote.branch.name
-  return { ...facts, pull: head && { draft: true, ...facts.pull, ...head, branch, pairs, summary } }
+  return { ...facts, pull: head && { draft: true, ...facts.pull, ...head, branch, pairs, summary, ending } }
 }
 
 function withRefusal(facts: FreshFacts, plan: BranchPlan, refusal: string): FreshFacts {
@@ -86,7 +96,7 @@ async function openPull({ api, mayWrite }: ReconcileInput, facts: Facts): Promis
   const { pull, info } = facts
   if (!pull || !mayWrite(`open a pull request from ${pull.branch}`)) return facts
   const { draft, draftSetFor } = planDraft(facts, pull)
-  const [title, body] = [pullTitle(pull.pairs), pullBody(facts, pull, '')]
+  const [title, body] = [pullTitle(facts, pull.pairs), pullBody(facts, pull, '')]
   const created = await createPull(api, { title, body, draft, head: pull.branch, base: info.branch })
   // Where GitHub refuses, the branch is still tested, and the issue names the setting.
   if (typeof created === 'string') return { ...facts, pull: { ...pull, refusal: created } }
@@ -103,7 +113,7 @@ async function editPull({ api, mayWrite }: ReconcileInput, facts: FreshFacts): P
     draft = (await setDraft(api, open.id, wanted.draft)) ?? draft
   }
   const before = open.body.replaceAll('\r\n', '\n')
-  const [title, body] = [pullTitle(pull.pairs, open.title), pullBody(facts, pull, before)]
+  const [title, body] = [pullTitle(facts, pull.pairs, open.title), pullBody(facts, pull, before)]
   const isChanged = body !== before || title !== open.title
   if (isChanged && mayWrite(`update #${open.number}`)) await updatePull(api, open.number, { title, body })
   return { ...facts, pull: { ...pull, ...wanted, draft } }

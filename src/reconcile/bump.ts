@@ -1,6 +1,6 @@
 // The bump of the default branch, with no checkout: planning it from GitHub's files, and making its commit.
 import { isDeepStrictEqual } from 'node:util'
-import type { BumpPlan } from '../bump/model.ts'
+import type { BumpPlan, BumpResult } from '../bump/model.ts'
 import { planBump } from '../bump/plan.ts'
 import { createCommit } from '../github/git.ts'
 import { hashOf, type Stamp, stampedMessage } from '../github/markers.ts'
@@ -28,9 +28,10 @@ function fingerprintOf({ changes }: BumpPlan): string {
 }
 
 function summarize(hosts: BumpHosts, plan: BumpPlan): BumpSummary {
-  const pairsThat = (wanted: string): Pair[] =>
-    plan.results.filter(({ outcome }) => outcome === wanted).map(({ path, dsh }) => ({ path, host: dsh }))
-  const [pairs, unfixed] = [pairsThat('bumped'), pairsThat('cannot-fix')]
+  const pairsThat = (isWanted: (result: BumpResult) => unknown): Pair[] =>
+    plan.results.filter(isWanted).map(({ path, dsh }) => ({ path, host: dsh }))
+  const pairs = pairsThat(({ outcome, pinsMoved }) => outcome === 'bumped' || (outcome === 'covered' && pinsMoved))
+  const unfixed = pairsThat(({ outcome }) => outcome === 'cannot-fix')
   return { hosts, pairs, unfixed, fingerprint: fingerprintOf(plan), ...describeBump(plan) }
 }
 
@@ -74,6 +75,6 @@ export async function commitBump(input: ReconcileInput, facts: Facts, bump: Bump
     chores: left.filter(({ reason }) => reason === 'lockfile').map(({ message }) => message),
     lockfiles: changes.filter(({ path, after }) => planned.get(path) !== after).map(({ path }) => path),
   }
-  const commit = await createCommit(input.api, stampedMessage(pullTitle(bump.pairs), stamp), tree, info.commit)
+  const commit = await createCommit(input.api, stampedMessage(pullTitle(facts, bump.pairs), stamp), tree, info.commit)
   return { commit, tree, stamp }
 }

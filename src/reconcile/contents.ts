@@ -1,5 +1,6 @@
 // What we keep of the default branch, so that an unchanged repository needs no read.
 import { posix } from 'node:path'
+import { pinnedHosts } from '../bump/pinned-hosts.ts'
 import { findWorkflow } from '../github/workflows.ts'
 import type { Files } from '../plugin/files.ts'
 import { loadRepository } from '../plugin/repository.ts'
@@ -30,12 +31,14 @@ export async function readContents(files: Files, before?: Contents): Promise<{ c
   const { channels, hosts, automerge } = loaded.settings
   const known = new Map(before?.plugins.map((plugin) => [plugin.name, plugin]))
   const paths = new Set(await files.list('.'))
+  const pins = new Map(Object.entries(await pinnedHosts(loaded)))
   const plugins = loaded.plugins.map(({ name, path, version, manifest, published }) => ({
     name,
     path,
     version,
     private: published.private === true,
     declarations: declarationsOf(published),
+    pin: pins.get(path),
     author: authorOf(published),
     isUnbuilt: isUnbuilt(manifest, path, paths) || undefined,
     npm: known.get(name)?.npm,

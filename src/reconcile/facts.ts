@@ -1,5 +1,6 @@
 // The one value that every decision about a repository is made from.
 import type { BumpPlan } from '../bump/model.ts'
+import { pinLags } from '../bump/pinned-hosts.ts'
 import type { RemoteRepository, RepositoryInfo } from '../github/repository.ts'
 import { folderChecks, type Pair, type PairGroup } from '../github/request.ts'
 import type { Workflow } from '../github/workflows.ts'
@@ -27,8 +28,10 @@ export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
   readonly uses?: string
   /** The heads of the dist-tags that the repository follows. Only these are bumped to. */
   readonly heads: string[]
+  /** Of these, the ones that development pins move to even where the gate covers them. */
+  readonly pinHosts: string[]
   /** The published versions among the `hosts` setting. They are only tested. */
-  readonly pinnedHosts: string[]
+  readonly extraHosts: string[]
   /** Someone with write access has asked to test everything again, perhaps in these comments. */
   readonly retry?: { comments: number[] }
   /** The plan of the last of `bumps`, when it was made in this pass. */
@@ -42,7 +45,7 @@ export interface Facts extends Readonly<Omit<RepositoryState, 'checks'>> {
 }
 
 export function stateOf(facts: Facts): RepositoryState {
-  const { now, remote, skipReason, testedBy, uses, heads, pinnedHosts, retry, plan, ...rest } = facts
+  const { now, remote, skipReason, testedBy, uses, heads, pinHosts, extraHosts, retry, plan, ...rest } = facts
   const { isBumpWaiting, haveOtherChecksPassed, nextPass, ...state } = rest
   return { ...state, checks: facts.checks.records }
 }
@@ -56,8 +59,8 @@ export function hostsOf(pairs: Pair[]): string[] {
   return sortVersions(pairs.map(({ host }) => host))
 }
 
-export function testedHosts({ heads, pinnedHosts }: Facts): string[] {
-  return sortVersions([...heads, ...pinnedHosts])
+export function testedHosts({ heads, extraHosts }: Facts): string[] {
+  return sortVersions([...heads, ...extraHosts])
 }
 
 /** Whether a person has closed a pull request for this host. */
@@ -70,6 +73,15 @@ export function uncoveredPairs({ contents }: Facts, hosts: string[]): Pair[] {
   return contents.plugins.flatMap(({ path, declarations }) =>
     hosts
       .filter((host) => !evaluateGate(declarations, host).covered && !isBelowFloor(declarations, host))
+      .map((host) => ({ path, host })),
+  )
+}
+
+/** The covered pairs among `hosts` whose development pins on the default branch are on an earlier host. */
+export function laggingPairs({ contents }: Facts, hosts: string[]): Pair[] {
+  return contents.plugins.flatMap(({ path, declarations, pin }) =>
+    hosts
+      .filter((host) => pinLags(pin, host) && evaluateGate(declarations, host).covered)
       .map((host) => ({ path, host })),
   )
 }
@@ -121,7 +133,7 @@ export function alternativeOn({ checks }: Facts, { path, npm }: PluginInfo, host
 /** Every check that should have a result. */
 export function wantedChecks(facts: Facts): Check[] {
   const { contents, info, pull, checks } = facts
-  const isInPull = among(pull?.pairs)
+  const isInPull = among(pull?.pairs.filter(among(uncoveredPairs(facts, hostsOf(pull.pairs)))))
   const wanted = pullChecks(pull)
   const hosts = testedHosts(facts)
   for (const plugin of contents.plugins) {

@@ -186,7 +186,7 @@ function disabled(facts: Facts): Problem | undefined {
 }
 
 function badFile(facts: Facts): Problem | undefined {
-  const unknown = facts.contents.hosts.find((host) => !facts.pinnedHosts.includes(host))
+  const unknown = facts.contents.hosts.find((host) => !facts.extraHosts.includes(host))
   const error =
     fileError(facts) ?? (unknown && `${SETTINGS_FILE}: "hosts" names ${unknown}, which is not a published dsh.`)
   return error ? { keys: [error], title: 'dsh-lockstep cannot use a file', text: fence(clip(error, 2000)) } : undefined

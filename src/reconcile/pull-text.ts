@@ -1,19 +1,19 @@
 // What our pull request says.
 
-import type { BumpPlan } from '../bump/model.ts'
+import type { BumpPlan, Skip } from '../bump/model.ts'
 import { withSection } from '../github/markers.ts'
 import { type Pair, type PullMarker, requestForPull } from '../github/request.ts'
 import { addWorkflowText } from '../github/workflows.ts'
 import { sortVersions } from '../registry/versions.ts'
-import { code, paragraphs, prose, table } from '../render/markdown.ts'
+import { code, fence, paragraphs, prose, table } from '../render/markdown.ts'
 import { entriesOf, type LinkedResult, renderEntries, renderResults } from '../render/work-list.ts'
 import type { Finding } from '../report/schema.ts'
-import { clip } from '../system/text.ts'
+import { clip, oneLine } from '../system/text.ts'
 import { among } from './checks.ts'
-import { brokenMarker, type Facts, hostsOf, pullChecks } from './facts.ts'
+import { brokenMarker, type Facts, hostsOf, pullChecks, uncoveredPairs } from './facts.ts'
 import { whyNoAutomerge } from './merge.ts'
 import { hasPassed, headResults } from './pull.ts'
-import type { BumpPull } from './state.ts'
+import type { BumpPull, BumpSummary } from './state.ts'
 
 const MAX_EDIT_CHARACTERS = 12_000
 const MAX_LEFT_CHARACTERS = 4000
@@ -28,8 +28,8 @@ export function isToReview({ severity, symbol }: Finding): boolean {
 }
 
 /** Whole lines, as many as fit. */
-export function firstLines(text: string, max: number): string {
-  return text.length <= max ? text : `${text.slice(0, text.lastIndexOf('\n', max))}\n\nThere are more.`
+export function firstLines(text: string, max: number, more = 'There are more.'): string {
+  return text.length <= max ? text : `${text.slice(0, text.lastIndexOf('\n', max))}\n\n${more}`
 }
 
 export function footer({ testedBy }: Facts): string {
@@ -37,20 +37,68 @@ export function footer({ testedBy }: Facts): string {
   return `<sub>${how} to test again. Kept up to date by dsh-lockstep.</sub>`
 }
 
-export function describeBump({ edits, left }: BumpPlan): { edits: string; left: string } {
-  const cell = (value: string | undefined): string => (value ? code(clip(value, 300)) : '')
-  const rows = edits.map(({ file, key, from, to, why }) => [cell(file), cell(key), cell(from), cell(to), prose(why)])
-  const lines = left.map(({ file, key, message }) => `- ${cell(`${file} ${key}`)}: ${prose(clip(message, 500))}`)
+function cell(value: string | undefined): string {
+  return value ? code(clip(value, 300)) : ''
+}
+
+function listSkips(skips: Skip[]): string {
+  const lines = skips.map(({ file, key, message }) => `- ${cell(`${file} ${key}`)}: ${prose(clip(message, 500))}`)
+  return firstLines(lines.join('\n'), MAX_LEFT_CHARACTERS)
+}
+
+function endingOf({ edits, results, publishCommands }: BumpPlan): string {
+  const changesets = edits.filter(({ key }) => key === 'changeset').map(({ file }) => cell(file))
+  if (publishCommands.length > 0) {
+    const commands = firstLines(publishCommands.map(oneLine).join('\n'), MAX_LEFT_CHARACTERS, '# There are more.')
+    return paragraphs('**Users get nothing until you merge this and publish a new version:**', fence(commands, 'sh'))
+  }
+  const named = changesets.length > 0 ? ` This has a changeset: ${changesets.slice(0, 10).join(', ')}.` : ''
+  return results.some(({ outcome }) => outcome === 'bumped')
+    ? `**Users get nothing until you merge this and release it.**${named}`
+    : `Users need no new version for the pins.${named}`
+}
+
+export function describeBump(plan: BumpPlan): Pick<BumpSummary, 'edits' | 'left' | 'notes' | 'ending'> {
+  const rows = plan.edits.map(({ file, key, from, to, why }) => [
+    cell(file),
+    cell(key),
+    cell(from),
+    cell(to),
+    prose(why),
+  ])
+  const { notes = [], left = [] } = Object.groupBy(plan.left, ({ reason }) =>
+    reason === 'workflow-pin' || reason === 'no-engines' ? 'notes' : 'left',
+  )
   return {
     edits: firstLines(table(['File', 'Field', 'From', 'To', 'Why'], rows), MAX_EDIT_CHARACTERS),
-    left: firstLines(lines.join('\n'), MAX_LEFT_CHARACTERS),
+    left: listSkips(left),
+    notes: listSkips(notes),
+    ending: endingOf(plan),
   }
 }
 
+/** The hosts that the pairs newly cover, and those that only pins move to. */
+function hostsByKind(facts: Facts, pairs: Pair[]): { declared: string[]; pinned: string[] } {
+  const declared = hostsOf(pairs.filter(among(uncoveredPairs(facts, hostsOf(pairs)))))
+  return { declared, pinned: hostsOf(pairs).filter((host) => !declared.includes(host)) }
+}
+
 /** A title that a person wrote stays. */
-export function pullTitle(pairs: Pair[], before?: string): string {
-  if (before !== undefined && (!/^Support dsh \d/.test(before) || pairs.length === 0)) return before
-  return clip(`Support dsh ${hostsOf(pairs).join(', ')}`, 200)
+export function pullTitle(facts: Facts, pairs: Pair[], before?: string): string {
+  if (before !== undefined && (!/^(Support|Build against) dsh \d/.test(before) || pairs.length === 0)) return before
+  const verb = hostsByKind(facts, pairs).declared.length > 0 ? 'Support' : 'Build against'
+  return clip(`${verb} dsh ${hostsOf(pairs).join(', ')}`, 200)
+}
+
+function purpose(facts: Facts, { pairs }: BumpPull): string {
+  const { declared, pinned } = hostsByKind(facts, pairs)
+  return paragraphs(
+    declared.length > 0 &&
+      `Declares support for dsh ${declared.map(code).join(', ')}. A host disables any plugin whose declarations do not cover it.`,
+    pinned.length > 0 &&
+      `Moves the development pins to dsh ${pinned.map(code).join(', ')}, which the declarations cover already. ` +
+        '`dev-pins: false` in the settings turns this off.',
+  )
 }
 
 function statusLine(facts: Facts, pull: BumpPull): string {
@@ -92,14 +140,12 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
   const source = { url: facts.info.url, commit: pull.commit }
   const results = headResults(facts, pull).map((result) => ({ ...result, source }))
   const runUrl = pullChecks(pull).flatMap((check) => facts.checks.runOf(check)?.runUrl ?? [])[0]
-  const hosts = hostsOf(pull.pairs).map(code).join(', ')
   const noMerge = facts.contents.automerge && !pull.edited && hasPassed(facts, pull) && whyNoAutomerge(facts, pull)
   const above = paragraphs(
     reviewList(pull, results),
-    hosts && `Declares support for dsh ${hosts}. A host disables any plugin whose declarations do not cover it.`,
+    purpose(facts, pull),
     statusLine(facts, pull),
     noMerge && `It is not merged automatically, because ${noMerge}.`,
-    '**Users get nothing until you merge this and publish a new version.**',
     ...chores.slice(0, 5).map((chore) => `⚠️ **Before you merge:** ${prose(clip(chore, 600))}`),
     pull.edited && 'A person has changed this, so it will not be rewritten, closed or merged for you.',
     pull.summary,
@@ -108,6 +154,7 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
   const below = paragraphs(
     runUrl && `[The run](${runUrl})`,
     '**What the check leaves out:** a real model, your credentials, and whether what the plugin does is right.',
+    pull.ending && `## After the merge\n\n${pull.ending}`,
     footer(facts),
   )
   const marker: PullMarker = { ...requestForPull(pull.pairs, facts.contents.plugins), broken: brokenMarker(facts) }

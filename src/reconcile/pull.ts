@@ -1,4 +1,5 @@
 // Decisions about the pull request: what it should cover, what happens to its branch, and whether it has passed.
+
 import { isDeepStrictEqual } from 'node:util'
 import { hashOf } from '../github/markers.ts'
 import type { Pair } from '../github/request.ts'
@@ -6,7 +7,16 @@ import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
 import type { Result } from '../report/schema.ts'
 import { among, MINUTE } from './checks.ts'
-import { brokenPairs, type Facts, fileError, hostsOf, isDeclined, pullChecks, uncoveredPairs } from './facts.ts'
+import {
+  brokenPairs,
+  type Facts,
+  fileError,
+  hostsOf,
+  isDeclined,
+  laggingPairs,
+  pullChecks,
+  uncoveredPairs,
+} from './facts.ts'
 import type { BumpHosts, BumpPull, BumpSummary } from './state.ts'
 
 /** Each try costs a commit and its lockfiles. */
@@ -28,7 +38,8 @@ export function bumpOptions(facts: Facts): BumpHosts[] {
   // A host that passed in the pull request stays there when its dist-tag moves on.
   const passed = pull?.pairs.filter((pair) => checks.verdict('pull', pair) === 'compatible') ?? []
   const hosts = sortVersions([...heads, ...hostsOf(passed)]).filter((host) => !isDeclined(facts, host))
-  const uncovered = uncoveredPairs(facts, hosts)
+  const pinHosts = facts.pinHosts.filter((host) => hosts.includes(host))
+  const behind = [...uncoveredPairs(facts, hosts), ...laggingPairs(facts, pinHosts)]
   const failed = Map.groupBy(brokenPairs(facts), ({ path }) => path)
 
   function option(isAllowed: (pair: Pair) => boolean): BumpHosts {
@@ -36,18 +47,19 @@ export function bumpOptions(facts: Facts): BumpHosts[] {
       Object.fromEntries(contents.plugins.map(({ path }) => [path, pick(path)]))
     const targets = byPath((path) => hosts.filter((host) => isAllowed({ path, host })))
     const broken = byPath((path) => hostsOf(failed.get(path) ?? []).filter((host) => !targets[path]?.includes(host)))
-    return { targets, broken }
+    return { targets, broken, pinHosts }
   }
   const isHealthy = (pair: Pair): boolean => !checks.isBroken(pair)
   const isInDraft = among(pull?.pairs)
-  const options = uncovered.some(isHealthy) ? [option(isHealthy)] : []
-  const hasBrokenDraft = uncovered.some((pair) => !isHealthy(pair) && isInDraft(pair))
+  const options = behind.some(isHealthy) ? [option(isHealthy)] : []
+  const hasBrokenDraft = behind.some((pair) => !isHealthy(pair) && isInDraft(pair))
   return hasBrokenDraft ? [...options, option((pair) => isHealthy(pair) || isInDraft(pair))] : options
 }
 
-/** What a branch with a person's commits is for: the pairs that it covers and the default branch does not. */
+/** What a branch with a person's commits is for: the pairs that it covers and the default branch does not, and its pins. */
 export function editedPairs(facts: Facts, { pairs, edited }: BumpPull): Pair[] {
-  return uncoveredPairs(facts, sortVersions([...facts.heads, ...hostsOf(pairs)])).filter(({ path, host }) => {
+  const uncovered = uncoveredPairs(facts, sortVersions([...facts.heads, ...hostsOf(pairs)]))
+  return [...uncovered, ...laggingPairs(facts, hostsOf(pairs)).filter(among(pairs))].filter(({ path, host }) => {
     const declarations = edited?.[path]
     return declarations && evaluateGate(declarations, host).covered
   })

@@ -25,6 +25,8 @@ import type { BumpPull, RepositoryState } from './state.ts'
 import { withNewReleases } from './status.ts'
 
 const MAX_SEEN = 100
+/** `alpha` moves too often for a pull request that users gain nothing from. */
+const PIN_CHANNELS = ['latest', 'next']
 
 /** What has happened since the last time. With none, the stored state may be enough. */
 export interface RepositoryEvents {
@@ -108,7 +110,8 @@ async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, 
   const cached = isCurrent && state.contents && { contents: state.contents, error: state.lastRead?.error }
   const { contents, error } = cached || (await readContents(api.files(info.tree), state.contents))
   const published = contents.hosts.length > 0 ? (await hostPackument(registry)).versions : {}
-  const heads = Object.entries(channels).flatMap(([tag, host]) => (contents.channels.includes(tag) ? host : []))
+  const headsOf = (tags: string[]): string[] =>
+    sortVersions(Object.entries(channels).flatMap(([tag, host]) => (tags.includes(tag) ? host : [])))
   const facts: Facts = {
     ...state,
     info,
@@ -119,8 +122,9 @@ async function readDefaultBranch(input: ReconcileInput, state: RepositoryState, 
     now,
     uses,
     testedBy: serverless ? 'serverless' : contents.workflow?.kind,
-    heads: sortVersions(heads),
-    pinnedHosts: contents.hosts.filter((host) => Object.hasOwn(published, host)),
+    heads: headsOf(contents.channels),
+    pinHosts: headsOf(contents.channels.filter((tag) => PIN_CHANNELS.includes(tag))),
+    extraHosts: contents.hosts.filter((host) => Object.hasOwn(published, host)),
   }
   const skipReason = info.archived ? 'archived' : !serverless && facts.testedBy === 'serverless' && 'serverless'
   if (skipReason) return { ...facts, skipReason, pull: undefined, checks: new CheckHistory([]) }
@@ -142,9 +146,9 @@ async function readPull(input: ReconcileInput, facts: Facts): Promise<BumpPull |
     known && (known.commit === head.commit || !head.stamp)
       ? known.pairs
       : pairsIn(marker?.checks ?? [], facts.contents.plugins)
-  const { summary = '', draftSetFor } = known ?? {}
+  const { summary = '', ending, draftSetFor } = known ?? {}
   const { number, url, isDraft: draft } = open
-  const pull = { ...head, branch: name, number, url, draft, pairs, summary, draftSetFor }
+  const pull = { ...head, branch: name, number, url, draft, pairs, summary, ending, draftSetFor }
   if (head.stamp) return pull
   if (known?.edited && known.tree === head.tree) return { ...pull, edited: known.edited }
   const { contents, error } = await readContents(input.api.files(head.tree))

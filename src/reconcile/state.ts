@@ -27,6 +27,8 @@ export interface PluginInfo {
   path: string
   version: string
   private: boolean
+  /** Its newest development pin on the host, as `pinnedHosts` gives it. */
+  pin?: string
   /** The fields of the published manifest that the gate reads. */
   declarations: Manifest
   author?: string
@@ -51,12 +53,13 @@ export interface Contents {
 export interface BumpHosts {
   targets: Record<string, string[]>
   broken: Record<string, string[]>
+  pinHosts: string[]
 }
 
 /** A bump's plan without the edited files. It holds until the default branch changes. */
 export interface BumpSummary {
   hosts: BumpHosts
-  /** The pairs that the edits cover. */
+  /** The pairs that the edits cover, or move the pins to. */
   pairs: Pair[]
   /** The pairs that stay uncovered. */
   unfixed: Pair[]
@@ -66,6 +69,10 @@ export interface BumpSummary {
   edits?: string
   /** Markdown: what was left alone, and why. */
   left?: string
+  /** Markdown: what only the author can change. */
+  notes?: string
+  /** Markdown: how the bump reaches users. */
+  ending?: string
   /** The bump cannot read or edit a file. */
   error?: string
 }
@@ -80,6 +87,8 @@ export interface BumpPull extends CommitIds {
   pairs: Pair[]
   /** Markdown: what our commit did. */
   summary: string
+  /** Markdown: how it reaches users. */
+  ending?: string
   stamp?: Stamp
   /** Once a person has committed: each plugin's declarations on the branch, by path. */
   edited?: Record<string, Manifest>

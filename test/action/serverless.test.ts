@@ -192,3 +192,17 @@ describe('with automerge, while GitHub holds our own run for approval', () => {
     expect(repo.pulls).toMatchObject([{ draft: false, merged }])
   })
 })
+
+it('moves the development pins for a host that is covered, and automerges that', async () => {
+  const manifest = {
+    name: 'greeter',
+    dsh: { bundle: {} },
+    peerDependencies: { '@deepseek-ai/dsh': `>=${OLD}` },
+    devDependencies: { '@deepseek-ai/dsh': OLD },
+  }
+  const files = { 'package.json': { ...manifest, version: '1.0.0' }, '.github/dsh-lockstep.yml': 'automerge: true\n' }
+  const { repo, step, publish } = await installed({}, files)
+  await publish((await step({ mode: 'plan' })).outputs.plan!, () => 'compatible')
+  expect(repo.pulls).toMatchObject([{ title: `Build against dsh ${NEW}`, merged: true }])
+  expect(JSON.parse(repo.read('package.json')!).devDependencies).toEqual({ '@deepseek-ai/dsh': NEW })
+})

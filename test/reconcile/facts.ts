@@ -55,7 +55,13 @@ export function pending(copy: Copy, at = NOW): CheckRecord {
 }
 
 export function bump(fields: Partial<BumpSummary> = {}): BumpSummary {
-  return { hosts: { targets: {}, broken: {} }, pairs: [pair('a')], unfixed: [], fingerprint: 'edits', ...fields }
+  return {
+    hosts: { targets: {}, broken: {}, pinHosts: [] },
+    pairs: [pair('a')],
+    unfixed: [],
+    fingerprint: 'edits',
+    ...fields,
+  }
 }
 
 export interface Given extends Partial<Omit<Facts, 'checks' | 'pull' | 'contents' | 'info'>> {
@@ -97,7 +103,8 @@ export function facts({ checks = [], contents, info: more, pull: given, open, br
     checks: new CheckHistory(checks),
     testedBy: 'bot',
     heads: [NEW],
-    pinnedHosts: [],
+    pinHosts: [NEW],
+    extraHosts: [],
     now: NOW,
     pull,
     ...rest,

@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process'
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, posix } from 'node:path'
 import { runInNewContext } from 'node:vm'
 import { parse } from 'yaml'
 import { markerIn } from '../../src/github/markers.ts'
@@ -131,8 +131,10 @@ export async function playRun(github: GitHubStandIn, run: Run, repository: Repos
   return step
 }
 
-/** A verdict, or the fields of a result, for one check. It has no `path` when it is of npm's copy. */
-export type Judge = (asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'>) => Verdict | Partial<Result>
+/** A verdict, or the fields of a result, for one check. It has no `path` when it is of npm's copy. `read` reads the plugin's folder at the tested commit. */
+export type Judge = (
+  asked: Pick<Result, 'plugin' | 'version' | 'dsh' | 'path'> & { read(file: string): string | undefined },
+) => Verdict | Partial<Result>
 
 /** The results that a request calls for, with no host and no checkout. */
 export function madeUpResults(request: RunRequest, repository: Repository, commit: string, judge: Judge) {
@@ -151,7 +153,7 @@ export function madeUpResults(request: RunRequest, repository: Repository, commi
         const isNew = (dsh: string) => done.size < done.add(`${path} ${published} ${dsh}`).size
         return [...hosts, ...declared].filter(isNew).map((dsh): Result => {
           const asked = { plugin, dsh, version: published ?? version, path: published ? undefined : path }
-          const judged = judge(asked)
+          const judged = judge({ ...asked, read: (file) => repository.read(posix.join(path!, file), commit) })
           const fields = typeof judged === 'string' ? { verdict: judged } : judged
           const error = { stage: 'boot', severity: 'error', code: 'apply-failed', message: 'It threw.' } as const
           return {
