@@ -9,7 +9,7 @@ import { loadNpmConfig } from '../src/registry/npm-config.ts'
 import { GitHubApp } from './github/app.ts'
 import { Throttle } from './github/throttle.ts'
 import { healthRoute, metricsRoute } from './http/operator.ts'
-import { register } from './http/registration.ts'
+import { register, registeredRoutes } from './http/registration.ts'
 import { type Route, startServer } from './http/server.ts'
 import { webhookRoute } from './http/webhooks.ts'
 import type { BotContext } from './jobs/context.ts'
@@ -53,13 +53,14 @@ export async function serve(options: ServeOptions): Promise<void> {
   const bot = stack.use(new AsyncDisposableStack())
   // The server closes first, so that no request finds the database gone.
   const server = stack.adopt(await startServer(config, log), (open) => open.close())
+  let installUrl: string | undefined
   if (!credentials) {
-    await Promise.race([register(server, config, log), stopping.promise])
+    installUrl = await Promise.race([register(server, config, log), stopping.promise])
     config = readConfig(options)
     credentials = credentialsOf(config)
   }
   if (!credentials) return
-  server.use(...(await startBot(config, credentials, log, bot)))
+  server.use(...(await startBot(config, credentials, log, bot)), ...registeredRoutes(installUrl))
   log.info({ url: server.url, dryRun: config.dryRun }, 'Listening.')
   await stopping.promise
 }
