@@ -65,6 +65,19 @@ export const SCHEMAS: SchemaHistory[] = [
         INSERT INTO tasks (kind, id, installation, priority, due_at)
         SELECT 'digest', id, 0, 4, min(start_after) FROM jobs WHERE state < 'completed' GROUP BY id;
       END IF; END $$`,
+
+      // Feeds that keep their entries, and addresses that outlast a rename.
+      `ALTER TABLE statuses ADD changes json;
+      ALTER TABLE seen_releases ADD tally jsonb, ADD tallied_at timestamptz;
+      CREATE TABLE channel_moves (
+        id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, channel text NOT NULL, dsh text, previous text,
+        moved_at timestamptz NOT NULL
+      );
+      INSERT INTO channel_moves (channel, dsh, moved_at)
+      SELECT key, dsh, seen_at FROM status_head, json_each_text(channels) JOIN seen_releases ON dsh = value;
+      CREATE TABLE public_names (name text PRIMARY KEY, id bigint NOT NULL REFERENCES statuses ON DELETE CASCADE);
+      CREATE INDEX ON public_names (id);
+      INSERT INTO public_names SELECT lower(name), id FROM statuses WHERE NOT private ON CONFLICT DO NOTHING`,
     ],
   },
 ]

@@ -1,12 +1,16 @@
+import { badgeOf } from '../../src/render/badge.ts'
 import { STANDING_LABELS } from '../../src/report/standing.ts'
-import type { SeenRelease } from '../store/statuses.ts'
-import { bar, bestFirst, layout, number, pill, searchForm, tags } from './layout.ts'
+import type { DatedSummary } from '../store/summary.ts'
+import { bar, bestFirst, counted, layout, NAMESAKE, number, pill, searchForm, tags } from './layout.ts'
 import { html, type Markup } from './markup.ts'
-import type { PublicStatuses, ReleaseView } from './public-statuses.ts'
-import { matcher, PAGE_SIZE } from './search.ts'
+import type { ListedRelease, PublicStatuses } from './public-statuses.ts'
+import { pageOf, searchRepositories } from './search.ts'
 import { releasePath, type Site, statusPath } from './site.ts'
 
-function releaseItem({ dsh, seenAt, channels, counts }: SeenRelease & ReleaseView, site: Site): Markup {
+const MAX_PLUGINS = 5
+const HINT = 'Plugin, repository or address'
+
+function releaseItem({ seenAt, release: { dsh, channels, counts } }: ListedRelease, site: Site): Markup {
   const tally = bestFirst(counts).map((standing) =>
     pill(standing, `${number(counts[standing])} ${STANDING_LABELS[standing]}`),
   )
@@ -15,19 +19,30 @@ function releaseItem({ dsh, seenAt, channels, counts }: SeenRelease & ReleaseVie
       <h3><a href="${site.href(releasePath(dsh))}">dsh ${dsh}</a>${tags(channels)}</h3>
       <span class="soft small">seen ${seenAt.toISOString().slice(0, 10)}</span>
     </div>
-    ${tally.length > 0 && html`${bar(counts)}<div class="row">${tally}</div>`}
+    ${tally.length > 0 && html`${bar(counts)}<div class="row tight">${tally}</div>`}
+  </li>`
+}
+
+function repositoryItem(summary: DatedSummary, visible: PublicStatuses, site: Site): Markup {
+  const { repository, plugins, outcomes } = summary
+  const names = plugins.slice(0, MAX_PLUGINS).map((name) => {
+    const { version, source, namesake } = outcomes.find(({ plugin }) => plugin === name) ?? {}
+    return html`<span>${name} ${version}${tags(namesake ? [NAMESAKE] : source === 'npm' ? ['npm'] : [])}</span>`
+  })
+  const { label, message, standing } = badgeOf(summary, visible.channels)
+  return html`<li class="row spread">
+    <div>
+      <a href="${site.href(statusPath(repository))}"><b>${repository}</b></a>
+      <div class="row soft small">${names}${plugins.length > names.length && `and ${number(plugins.length - names.length)} more`}</div>
+    </div>
+    <div class="row tight"><span class="soft small">${label}</span>${pill(standing, message)}</div>
   </li>`
 }
 
 function matchingRepositories(visible: PublicStatuses, q: string, site: Site): Markup {
-  const matches = matcher(q)
-  const found = visible.summaries().filter(({ repository, plugins }) => matches(repository, ...plugins))
-  const items = found.slice(0, PAGE_SIZE).map(
-    ({ repository, plugins }) => html`<li class="row">
-      <a href="${site.href(statusPath(repository))}">${repository}</a><span class="soft small">${plugins.slice(0, 5).join(', ')}</span>
-    </li>`,
-  )
-  return html`<ul class="card divided">
+  const found = searchRepositories(visible, q)
+  const items = pageOf(found, 1).map((summary) => repositoryItem(summary, visible, site))
+  return html`<ul class="card divided" aria-label="Repositories">
     ${items.length > 0 ? items : html`<li class="soft">No subscribed repository matches.</li>`}
     ${found.length > items.length && html`<li class="soft">…and ${number(found.length - items.length)} more.</li>`}
   </ul>`
@@ -35,12 +50,11 @@ function matchingRepositories(visible: PublicStatuses, q: string, site: Site): M
 
 export function homePage(visible: PublicStatuses, q: string | undefined, site: Site): Markup {
   const releases = visible.releases().map((release) => releaseItem(release, site))
-  const count = visible.summaries().length
   const content = html`
     <section class="stack">
       <h1>Which plugins work on the new dsh?</h1>
-      <p class="soft">Following ${number(count)} public ${count === 1 ? 'repository' : 'repositories'} through every DeepSeek Harness release.</p>
-      ${searchForm(site.href('/'), 'Repository or plugin', { q })}
+      <p class="soft">Following ${counted(visible.count, 'public repository', 'public repositories')} through every DeepSeek Harness release.</p>
+      ${searchForm(site.href('/'), HINT, { q })}
       ${q && matchingRepositories(visible, q, site)}
     </section>
     <section class="stack">
@@ -53,8 +67,16 @@ export function homePage(visible: PublicStatuses, q: string | undefined, site: S
 export function notFoundPage(site: Site): Markup {
   const content = html`<section class="stack">
     <h1>Nothing here</h1>
-    <p class="soft">A repository has a page when it is public, holds a dsh plugin and has the App installed. A release has one once it can be installed.</p>
-    ${searchForm(site.href('/'), 'Repository or plugin')}
+    <p class="soft">A repository has a page when it is public, holds a dsh plugin and has the App installed. One that runs the serverless workflow has none. A release has a page once it can be installed.</p>
+    ${searchForm(site.href('/'), HINT)}
   </section>`
   return layout({ title: 'Not found' }, site, content)
+}
+
+export function unavailablePage(site: Site): Markup {
+  const content = html`<section class="stack">
+    <h1>Temporarily unavailable</h1>
+    <p class="soft">The results cannot be read at the moment. Try again in a minute.</p>
+  </section>`
+  return layout({ title: 'Temporarily unavailable' }, site, content)
 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto'
 import type { Outcome } from '../../src/report/outcome.ts'
+import type { Counts } from '../../src/report/standing.ts'
 import { STANDING_LABELS, STANDINGS, type Standing } from '../../src/report/standing.ts'
 import { type Content, html, Markup } from './markup.ts'
 import { MAX_QUERY_LENGTH, type Search } from './search.ts'
@@ -56,7 +57,7 @@ export function layout({ title, json, feed = '/releases.atom' }: Page, site: Sit
   </div></header>
   <main id="content" class="wide">${content}</main>
   <footer class="wide soft small">
-    <p>Each result is reported by the repository's own workflow, which loads the plugin on the real host with dsh-lockstep.</p>
+    <p>Each result is reported by the repository's own workflow, which checks the plugin on the real host with dsh-lockstep.</p>
   </footer>
   <script>${new Markup(SCRIPT)}</script>
 </body>
@@ -84,16 +85,25 @@ export function pill(standing: Standing, label = STANDING_LABELS[standing]): Mar
   return html`<span class="pill ${standing}">${icon(standing)}${label}</span>`
 }
 
+export const NAMESAKE = 'not the package on npm'
+
 export function tags(names: string[]): Content {
   return names.map((name) => html` <span class="tag">${name}</span>`)
 }
 
-export function number(count: number): string {
-  return count.toLocaleString('en-US')
+export const number = new Intl.NumberFormat('en-US').format
+
+export function counted(count: number, one: string, several = `${one}s`): string {
+  return `${number(count)} ${count === 1 ? one : several}`
+}
+
+/** A sentence from a report, with its `code spans` set as code. */
+export function prose(text: string): Content {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))
 }
 
 /** Nothing, unless the address is a web address. */
-export function outboundLink(url: string | undefined, label: string): Content {
+export function outboundLink(url: string | undefined, label: Content): Content {
   return !!url && /^https?:\/\//.test(url) && html`<a href="${url}" rel="nofollow">${label}</a>`
 }
 
@@ -121,12 +131,12 @@ export function searchForm(action: string, hint: string, { q, standing, cause }:
 }
 
 /** The standings that some plugin has. */
-export function bestFirst(counts: Record<Standing, number>): Standing[] {
+export function bestFirst(counts: Counts): Standing[] {
   return STANDINGS.toReversed().filter((standing) => counts[standing] > 0)
 }
 
 /** Each standing's share, best first. */
-export function bar(counts: Record<Standing, number>): Markup {
+export function bar(counts: Counts): Markup {
   const shown = bestFirst(counts)
   const sum = (standings: Standing[]): number => standings.reduce((total, standing) => total + counts[standing], 0)
   const shares = shown.map(

@@ -1,98 +1,78 @@
 // The public part of the statuses. Every route reads through here, so none can see a private repository.
-import { hash } from 'node:crypto'
+import { isDeepStrictEqual } from 'node:util'
 import compare from 'semver/functions/compare.js'
 import type { Channels } from '../../src/registry/channels.ts'
-import type { DigestEntry } from '../../src/report/digest.ts'
-import { type Digest, digestOf } from '../../src/report/digest.ts'
-import { remembered } from '../../src/system/values.ts'
-import type { SeenRelease, StatusCache } from '../store/statuses.ts'
-import { type DatedSummary, MAX_PAST_HOSTS, withPast } from '../store/summary.ts'
+import { exactVersion } from '../../src/registry/versions.ts'
+import { channelsAt } from '../../src/report/digest.ts'
+import type { StatusCache } from '../store/statuses.ts'
+import { type DatedSummary, MAX_PAST_HOSTS } from '../store/summary.ts'
+import { ReleaseIndex } from './release-index.ts'
 
-/** A failure that several plugins share. */
-export interface SharedCause {
-  id: string
-  code: string
-  message: string
-  entries: DigestEntry[]
+export interface ListedRelease {
+  seenAt: Date
+  release: ReleaseIndex
 }
 
-/** Paths and addresses differ from run to run. A scoped package's name is not one, and says what broke. */
-const PLACE = /(?<![\w@/.-])(file:\/\/|https?:\/\/|[a-z]:\\|\.{0,2}\/)[^\s'"`)]+/gi
-
-/** The error without what is particular to one plugin. */
-function sharedMessage({ code, reason = '', plugin }: DigestEntry): string {
-  if (code === 'not-covered') return 'The declarations do not cover this release.'
-  const words = reason.replace(PLACE, '<path>').split(/([\s'"`(),:]+)/)
-  return words.map((word) => (word === plugin || word.startsWith(`${plugin}/`) ? '<plugin>' : word)).join('')
-}
-
-/** The most common first. */
-function sharedCauses(entries: DigestEntry[]): SharedCause[] {
-  const causes = new Map<string, SharedCause>()
-  for (const entry of entries) {
-    if (!entry.code || entry.standing === 'compatible') continue
-    const [code, message] = [entry.code, sharedMessage(entry)]
-    const key = `${code}\n${message}`
-    remembered(causes, key, () => ({ id: hash('sha256', key).slice(0, 12), code, message, entries: [] })).entries.push(
-      entry,
-    )
-  }
-  return [...causes.values()]
-    .filter((one) => one.entries.length > 1)
-    .sort((a, b) => b.entries.length - a.entries.length)
-}
-
-export interface ReleaseView extends Digest {
-  causes: SharedCause[]
-}
-
-/** Made anew for each revision of the cache. What it works out, it keeps. */
 export class PublicStatuses {
-  readonly revision: number
-  readonly channels: Channels
   readonly #cache: StatusCache
-  readonly #views = new Map<string, ReleaseView>()
-  #summaries?: DatedSummary[]
+  /** Each is made when it is first asked for, and follows the cache from then on. */
+  readonly #indexes = new Map<string, ReleaseIndex>()
 
   constructor(cache: StatusCache) {
     this.#cache = cache
-    this.revision = cache.revision
-    this.channels = cache.channels ?? {}
+    cache.listeners.push((id, summary) => {
+      for (const index of this.#indexes.values()) index.update(id, summary)
+    })
   }
 
+  get channels(): Channels {
+    return this.#cache.channels ?? {}
+  }
+
+  /** Of repositories. */
+  get count(): number {
+    return this.#cache.publicIds.size
+  }
+
+  /** By the name that a repository has, or else had. */
   find(repository: string): { id: number; summary: DatedSummary } | undefined {
-    const id = this.#cache.publicIds.get(repository.toLowerCase())
+    const { publicIds, formerIds, summaries } = this.#cache
+    const id = publicIds.get(repository.toLowerCase()) ?? formerIds.get(repository.toLowerCase())
     if (id === undefined) return undefined
-    const summary = this.#cache.summaries.get(id)
-    return summary && { id, summary }
+    const summary = summaries.get(id)
+    return summary && !summary.private ? { id, summary } : undefined
   }
 
-  /** By name, and with their past outcomes. */
   summaries(): DatedSummary[] {
-    this.#summaries ??= [...this.#cache.publicIds.keys()]
-      .sort()
-      .flatMap((name) => this.find(name)?.summary ?? [])
-      .map(withPast)
-    return this.#summaries
+    return [...this.#cache.summaries.values()].filter((summary) => !summary.private)
   }
 
   /** The newest releases and the heads of the channels, highest version first. */
-  releases(): (SeenRelease & ReleaseView)[] {
+  releases(): ListedRelease[] {
     const heads = Object.values(this.channels)
-    const shown = this.#cache.releases.filter(({ dsh }, index) => index < MAX_PAST_HOSTS || heads.includes(dsh))
-    return shown
-      .toSorted((a, b) => compare(b.dsh, a.dsh))
-      .map((seen) => ({ ...(this.release(seen.dsh) as ReleaseView), ...seen }))
+    return this.#cache.releases
+      .filter(({ dsh }, index) => index < MAX_PAST_HOSTS || heads.includes(dsh))
+      .sort((a, b) => compare(b.dsh, a.dsh))
+      .map(({ dsh, seenAt }) => ({ seenAt, release: this.#indexOf(dsh) }))
   }
 
   /** `name` is a version or a channel. */
-  release(name: string): ReleaseView | undefined {
+  release(name: string): ReleaseIndex | undefined {
     const dsh = (Object.hasOwn(this.channels, name) && this.channels[name]) || name
-    if (!this.#views.has(dsh)) {
-      const digest = digestOf(dsh, this.summaries(), this.channels)
-      const isSeen = digest.channels.length > 0 || this.#cache.releases.some((release) => release.dsh === dsh)
-      if (isSeen || digest.entries.length > 0) this.#views.set(dsh, { ...digest, causes: sharedCauses(digest.entries) })
-    }
-    return this.#views.get(dsh)
+    if (exactVersion(dsh) !== dsh) return undefined
+    const index = this.#indexOf(dsh)
+    const isSeen = index.channels.length > 0 || this.#cache.releases.some((release) => release.dsh === dsh)
+    if (isSeen || index.entries.length > 0) return index
+    // Anyone can ask for a version that does not exist.
+    this.#indexes.delete(dsh)
+    return undefined
+  }
+
+  #indexOf(dsh: string): ReleaseIndex {
+    const [known, tags] = [this.#indexes.get(dsh), channelsAt(dsh, this.channels)]
+    if (known && isDeepStrictEqual(known.channels, tags)) return known
+    const index = new ReleaseIndex(dsh, tags, this.#cache.summaries)
+    this.#indexes.set(dsh, index)
+    return index
   }
 }

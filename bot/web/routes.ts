@@ -2,19 +2,22 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http'
 import { unescape as unescapePath } from 'node:querystring'
 import { LRUCache } from 'lru-cache'
-import { badgeEndpoint, badgeOf, badgeSvg, unknownBadge } from '../../src/render/badge.ts'
+import { type Badge, badgeEndpoint, badgeOf, badgeSvg, greyBadge } from '../../src/render/badge.ts'
 import type { Statuses } from '../store/statuses.ts'
 import { releasesFeed, repositoryFeed } from './feeds.ts'
-import { homePage, notFoundPage } from './home-page.ts'
+import { homePage, notFoundPage, unavailablePage } from './home-page.ts'
 import { PAGE_POLICY } from './layout.ts'
 import { Markup } from './markup.ts'
 import { PublicStatuses } from './public-statuses.ts'
 import { releasePage } from './release-page.ts'
 import { repositoryPage } from './repository-page.ts'
-import { parseSearch, queryOf, searchRelease } from './search.ts'
+import { pageCount, pageOf, parseSearch, queryOf, type Search, searchRelease } from './search.ts'
 import { releasePath, type Site, siteAt } from './site.ts'
 
 const OURS = /^\/$|^\/releases(\.json|\.atom)?$|^\/(badge|status|releases)\//
+
+/** The cause's `url` gives them all. */
+const MAX_PLUGINS_OF_CAUSE = 10
 
 const TYPES = { html: 'text/html', json: 'application/json', atom: 'application/atom+xml', svg: 'image/svg+xml' }
 
@@ -53,6 +56,18 @@ function notFound(site: Site, extension?: string): Reply {
   return extension === 'json' ? reply('json', { error: 'not found' }, 404) : reply('html', notFoundPage(site), 404)
 }
 
+function badgeReply(type: 'svg' | 'json', shown: Badge, status?: number): Reply {
+  return reply(type, type === 'svg' ? badgeSvg(shown) : badgeEndpoint(shown), status)
+}
+
+/** Never an older answer: the repository may have turned private since. */
+function unavailable(path: string, site: Site): Reply {
+  const [, extension] = splitExtension(path)
+  if (extension === 'svg') return badgeReply('svg', greyBadge('unavailable'), 503)
+  if (extension === 'json') return reply('json', { error: 'temporarily unavailable' }, 503)
+  return reply('html', unavailablePage(site), 503)
+}
+
 /** However many repositories there are, there are few different badges. */
 const badges = new LRUCache<string, Reply, () => Reply>({ max: 1000, memoMethod: (_, __, { context }) => context() })
 
@@ -62,40 +77,55 @@ function badge({ name, query, visible, site }: PageRequest): Reply {
   if (type !== 'svg' && type !== 'json') return notFound(site)
   const summary = visible.find(repository)?.summary
   const choice = { channel: query.get('channel') || undefined, plugin: query.get('plugin') || undefined }
-  const shown = summary ? badgeOf(summary, visible.channels, choice) : unknownBadge('repository')
-  const draw = (): Reply => reply(type, type === 'svg' ? badgeSvg(shown) : badgeEndpoint(shown))
-  return badges.memo(`${type} ${shown.label} ${shown.message}`, { context: draw })
+  const shown = summary ? badgeOf(summary, visible.channels, choice) : greyBadge('unknown repository')
+  return badges.memo(`${type} ${shown.label} ${shown.message}`, { context: () => badgeReply(type, shown) })
 }
 
 async function repository({ name, visible, site }: PageRequest, statuses: Statuses): Promise<Reply> {
   // A repository's own name may end in `.json`.
   const [stem, extension] = visible.find(name) ? [name] : splitExtension(name)
   const found = extension === 'svg' ? undefined : visible.find(stem)
-  if (found && extension === 'atom') return reply('atom', repositoryFeed(found.summary, site))
+  if (found && extension === 'atom') {
+    const changes = await statuses.publicChanges(found.id)
+    return changes ? reply('atom', repositoryFeed(found.id, found.summary.repository, changes, site)) : notFound(site)
+  }
   const status = found && (await statuses.publicStatus(found.id))
   if (!status) return notFound(site, extension)
   if (!extension) return reply('html', repositoryPage(status, found.summary, visible.channels, site))
   const { private: _, channels: follows, ...rest } = status
   const { outcomes, past } = found.summary
-  return reply('json', { schema: 1, ...rest, follows, channels: visible.channels, outcomes, past })
+  const document = { schema: 1, ...rest, follows, channels: visible.channels, outcomes, past }
+  // A finding's screenshot is a file on the runner.
+  return reply(
+    'json',
+    JSON.stringify(document, (key, value) => (key === 'screenshot' ? undefined : value)),
+  )
 }
 
 function release({ name, query, visible, site }: PageRequest): Reply {
   const [version, extension] = splitExtension(name)
-  const [view, search] = [visible.release(version), parseSearch(query)]
-  if (view && !extension) return reply('html', releasePage(view, search, site))
-  if (!view || extension !== 'json') return notFound(site, extension)
-  const { total, pages, entries } = searchRelease(view, search)
-  const causes = view.causes.map(({ entries, ...cause }) => ({ ...cause, count: entries.length }))
-  const next = site.url(`${releasePath(view.dsh)}.json${queryOf({ ...search, page: search.page + 1 })}`)
-  return reply('json', { ...view, causes, entries, total, next: search.page < pages ? next : undefined })
+  const [index, search] = [visible.release(version), parseSearch(query)]
+  if (!index || (extension && extension !== 'json')) return notFound(site, extension)
+  const found = searchRelease(visible, index, search)
+  if (!extension) return reply('html', releasePage(index, search, found, site))
+  const { dsh, channels, complete, counts } = index
+  const urlOf = (to: Partial<Search>): string => site.url(`${releasePath(dsh)}.json${queryOf(to)}`)
+  const causes = index.causes.map(({ cause, entries }) => {
+    const plugins = entries
+      .slice(0, MAX_PLUGINS_OF_CAUSE)
+      .map(({ repository, plugin, version }) => ({ repository, plugin, version }))
+    return { ...cause, plugins, url: urlOf({ cause: cause.id }) }
+  })
+  const next = search.page < pageCount(found) ? urlOf({ ...search, page: search.page + 1 }) : undefined
+  const entries = pageOf(found, search.page)
+  return reply('json', { schema: 1, dsh, channels, complete, counts, causes, entries, total: found.length, next })
 }
 
 function releaseList({ visible, site }: PageRequest): Reply {
-  const releases = visible.releases().map(({ dsh, seenAt, channels, counts }) => {
+  const releases = visible.releases().map(({ seenAt, release: { dsh, channels, counts } }) => {
     return { dsh, seenAt, channels, counts, url: site.url(releasePath(dsh)) }
   })
-  return reply('json', { schema: 1, channels: visible.channels, repositories: visible.summaries().length, releases })
+  return reply('json', { schema: 1, channels: visible.channels, repositories: visible.count, releases })
 }
 
 /** Without a `publicUrl`, links name the request's own host. The handler is false for a request that is not its own. */
@@ -103,26 +133,25 @@ export function publicRoutes(statuses: Statuses, publicUrl: string | undefined, 
   const fixedSite = publicUrl ? siteAt(publicUrl) : undefined
   let visible: PublicStatuses | undefined
 
-  async function answer(path: string, query: URLSearchParams, host?: string): Promise<Reply> {
+  async function answer(path: string, query: URLSearchParams, site: Site): Promise<Reply> {
     const cache = await statuses.read()
-    if (visible?.revision !== cache.revision) visible = new PublicStatuses(cache)
+    visible ??= new PublicStatuses(cache)
     const [section, ...rest] = path.split('/').filter(Boolean).map(unescapePath)
-    const site = fixedSite ?? siteAt(URL.parse(`http://${host}`)?.origin ?? 'http://localhost')
     const request = { name: rest.join('/'), query, visible, site }
     if (section === 'badge') return badge(request)
     if (section === 'status') return repository(request, statuses)
     if (section === 'releases.json') return releaseList(request)
-    if (section === 'releases.atom') return reply('atom', releasesFeed(visible, site))
+    if (section === 'releases.atom') return reply('atom', await releasesFeed(visible, statuses.history, site))
     return request.name ? release(request) : reply('html', homePage(visible, parseSearch(query).q, site))
   }
 
   return async ({ method, url = '', headers }: IncomingMessage, response: ServerResponse): Promise<boolean> => {
     const [path = ''] = url.split('?', 1)
     if ((method !== 'GET' && method !== 'HEAD') || !OURS.test(path)) return false
-    const made = await answer(path, new URLSearchParams(url.slice(path.length)), headers.host).catch((error) => {
+    const site = fixedSite ?? siteAt(URL.parse(`http://${headers.host}`)?.origin ?? 'http://localhost')
+    const made = await answer(path, new URLSearchParams(url.slice(path.length)), site).catch((error) => {
       onError(error)
-      // Never an older answer: the repository may have turned private since.
-      return reply('json', { error: 'temporarily unavailable' }, 503)
+      return unavailable(path, site)
     })
     response.writeHead(made.status, made.headers).end(made.body)
     return true

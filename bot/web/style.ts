@@ -45,11 +45,13 @@ button:hover, a.card:hover { border-color: var(--accent); text-decoration: none 
 .unseen, .skip:not(:focus) { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%) }
 .skip { position: absolute; padding: .8rem 1rem; background: var(--card) }
 .row { display: flex; flex-wrap: wrap; align-items: center; gap: .4rem .9rem }
+.tight { gap: .3rem .5rem }
 .spread { justify-content: space-between }
 .stack, main { display: grid; grid-template-columns: minmax(0, 1fr); gap: .75rem }
 .field { display: flex; align-items: start; gap: .5rem }
 .field pre { flex: 1; min-width: 0 }
 .wide { max-width: 66rem; margin: 0 auto; padding: .85rem clamp(1rem, 4vw, 2rem) }
+.narrow { max-width: 42rem }
 body > header { border-bottom: 1px solid var(--line); background: var(--card) }
 main.wide { gap: 2rem; padding-block: 2rem }
 footer.wide { padding-bottom: 2.5rem }
@@ -60,43 +62,67 @@ footer.wide { padding-bottom: 2.5rem }
 .card:target { outline: 2px solid var(--accent); scroll-margin-top: 1rem }
 
 .pill { display: inline-block; padding: .16rem .65rem .16rem .45rem; border-radius: 1rem;
-  background: color-mix(in srgb, var(--fill) 14%, transparent); color: var(--tone); font-size: .86rem; font-weight: 600; white-space: nowrap }
+  background: color-mix(in srgb, var(--fill) 14%, transparent); color: var(--tone); font-size: .86rem; font-weight: 600 }
 .pill .icon { margin-right: .4em; vertical-align: -.16em }
 .icon { flex: none; width: 1.05em; height: 1.05em; fill: none; stroke: currentColor; stroke-width: 1.9; stroke-linecap: round; stroke-linejoin: round }
 .tag { display: inline-block; padding: 0 .45rem; border: 1px solid var(--line); border-radius: 6px; color: var(--soft); font-size: .78rem; font-weight: 500; letter-spacing: 0 }
-.stages { margin-left: auto }
+.stages { gap: .1rem .8rem }
 .stages li { color: var(--tone); font-size: .84rem; white-space: nowrap }
 .finding { padding-left: .9rem; border-left: 3px solid var(--fill); gap: .4rem }
 .tone { color: var(--tone) }
 .bar { display: block; width: 100%; height: 10px; border-radius: 5px; background: var(--line); clip-path: inset(0 round 5px) }
 .bar rect { fill: var(--fill) }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.2rem, 1fr)); gap: .6rem }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(7.4rem, 1fr)); gap: .6rem }
 .tile { display: block; height: 100%; padding: .65rem .85rem }
 .tile b { display: flex; align-items: center; justify-content: space-between; color: var(--tone); font-size: 1.5rem }
+.tile span { display: block; line-height: 1.3 }
 .tile .icon { font-size: 1rem }
 .tile[aria-current] { border-color: var(--fill); box-shadow: 0 0 0 1px var(--fill) }
-.cause { display: grid; align-items: baseline; grid-template-columns: 8rem minmax(0, 1fr); gap: .2rem 1rem }
+.chip { padding: .15rem .6rem; border: 1px solid var(--accent); border-radius: 8px; background: var(--card) }
+.notice { padding: .6rem .9rem; border-radius: 8px; background: color-mix(in srgb, var(--fill) 16%, transparent); white-space: pre-line }
+.cause { display: grid; align-items: baseline; grid-template-columns: minmax(0, 1fr) auto; gap: .1rem 1.5rem }
+.cause > p { display: grid; justify-items: end }
+.cause[aria-current] { box-shadow: inset 3px 0 var(--accent) }
+.cause a:not(:hover) { text-decoration: none }
+code b { font-size: 1.1em }
+.names a { color: inherit }
+.folded { padding: 0 }
+.folded summary { width: auto; padding: .7rem 1.1rem }
+.folded details[open] > summary { margin: 0; border-bottom: 1px solid var(--line) }
+dl { display: grid; grid-template-columns: 5rem minmax(0, 1fr); align-items: baseline; gap: .2rem .75rem; margin: 0 }
+dt { color: var(--soft); font-size: .88rem }
+dd { margin: 0 }
 
-.scroll { position: relative; overflow-x: auto }
-table { width: 100%; border-collapse: collapse; text-align: left }
-th, td { padding: .7rem 1.1rem; vertical-align: baseline }
-thead th { color: var(--soft); font-size: .84rem; font-weight: 600; white-space: nowrap }
+table { width: 100%; border-collapse: collapse; table-layout: fixed; text-align: left }
+th, td { padding: .6rem 1.1rem; vertical-align: baseline }
+thead th { color: var(--soft); font-size: .84rem; font-weight: 600 }
 tbody tr { border-top: 1px solid var(--line) }
-tbody th { min-width: 13rem; font-weight: 600 }
-tbody th .soft { font-weight: 400 }
-.matrix td { white-space: nowrap }
-.matrix td .row { margin: .3rem 0 0 .5rem }
-.results td:last-child { width: 56% }
+tbody th { font-weight: 600 }
+tbody th .soft, h4 .soft { font-weight: 400 }
+.hosts thead th { padding-top: 0 }
+.hosts thead th:nth-child(1) { width: 27% }
+.hosts thead th:nth-child(3) { width: 38% }
+.hosts thead th:nth-child(4) { width: 22% }
+.results thead th:nth-child(1) { width: 29% }
+.results thead th:nth-child(2) { width: 15.5rem }
 
-@media (max-width: 40rem) {
-  .stages { margin-left: 0 }
-  .cause { grid-template-columns: minmax(0, 1fr) }
-  .matrix thead, .results thead { display: none }
-  .matrix tr, .results tr { display: grid; gap: .5rem; padding: .85rem 1rem }
-  .matrix tr:first-child, .results tr:first-child { border: 0 }
-  .matrix :is(th, td), .results :is(th, td, td:last-child) { width: auto; min-width: 0; padding: 0 }
-  .matrix td { display: grid; grid-template-columns: 1fr auto; justify-items: end; align-items: baseline }
-  .matrix td::before { content: attr(data-host); justify-self: start; color: var(--soft); font-size: .86rem }
-  .matrix td .row { grid-column: 2; margin: .2rem .5rem 0 }
+@media (max-width: 52rem) {
+  thead { display: none }
+  tbody tr { display: grid; grid-template-columns: minmax(0, 1fr); gap: .4rem; padding: .8rem 1.1rem }
+  tbody :is(th, td) { padding: 0 }
+  td:empty { display: none }
+  .results tr:first-child { border: 0 }
+  .hosts td { display: grid; grid-template-columns: 4rem minmax(0, 1fr); align-items: baseline }
+  .hosts td::before { content: attr(data-name); color: var(--soft); font-size: .86rem }
+}
+@media (max-width: 30rem) {
+  .hosts td[data-name=Standing] { display: block; order: -1 }
+  .hosts td[data-name=Standing]::before { content: none }
+  .hosts th { order: -2 }
+  .cause, dl { grid-template-columns: minmax(0, 1fr) }
+  .cause > p { display: block }
+  dl { gap: 0 }
+  dd + dt { margin-top: .35rem }
+  .field:has(pre) { flex-direction: column; align-items: stretch }
 }
 `

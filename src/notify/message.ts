@@ -1,4 +1,7 @@
 // A digest as one chat message, in a service's own markup and within its size limit.
+
+import type { Cause } from '../report/causes.ts'
+import { impactSentence } from '../report/causes.ts'
 import type { Digest, DigestEntry } from '../report/digest.ts'
 import { standingLabel } from '../report/outcome.ts'
 import { STANDING_LABELS, STANDINGS, type Standing } from '../report/standing.ts'
@@ -33,10 +36,11 @@ function quote(untrusted: string, markup: ChatMarkup): string {
 }
 
 function describePlugin(entry: DigestEntry, markup: ChatMarkup): string {
-  const { plugin, repository, toReview, reason, issueUrl, command } = entry
-  const count = toReview ? ` ${standingLabel(entry)}` : ''
+  const { plugin, version, namesake, repository, toReview, reason, issueUrl, command } = entry
+  const name = quote(version ? `${plugin} ${version}` : plugin, markup)
+  const notes = `${namesake ? ' (not the package on npm)' : ''}${toReview ? ` ${standingLabel(entry)}` : ''}`
   return [
-    `• ${quote(plugin, markup)} in ${quote(repository, markup)}${count}${reason ? `: ${quote(reason, markup)}` : ''}`,
+    `• ${name} in ${quote(repository, markup)}${notes}${reason ? `: ${quote(reason, markup)}` : ''}`,
     issueUrl,
     command && `Workaround: ${markup.literal(command)}`,
   ]
@@ -69,8 +73,14 @@ function headline({ dsh, channels, entries, counts, complete }: Digest, markup: 
   return `${markup.bold(`dsh ${dsh} is out`)}${tags}: ${tally}.`
 }
 
-/** Sections take turns to add a line, so a long one crowds out no other. What does not fit is counted. */
+function describeCause(cause: Cause, markup: ChatMarkup): string {
+  const successor = cause.successor ? `, now ${quote(cause.successor, markup)}` : ''
+  return `• ${quote(cause.message, markup)}${successor}: ${impactSentence(cause)}`
+}
+
+/** After the symbols, sections take turns to add a line, so a long one crowds out no other. What does not fit is counted. */
 export function digestMessage(digest: Digest, markup: ChatMarkup, maxBytes: number): string {
+  const symbols: string[] = []
   const sections = sectionsOf(digest).map((section) => ({ ...section, lines: [] as string[], isFull: false }))
   const render = (): string => {
     const blocks = sections.map(({ heading, entries, lines }) => {
@@ -78,14 +88,21 @@ export function digestMessage(digest: Digest, markup: ChatMarkup, maxBytes: numb
         lines.length > 0 && entries.length > lines.length ? [`…and ${entries.length - lines.length} more`] : []
       return [markup.bold(`${heading} (${entries.length})`), ...lines, ...rest].join('\n')
     })
-    return [headline(digest, markup), ...blocks, ...(digest.url ? [digest.url] : [])].join('\n\n')
+    const top =
+      symbols.length > 0 && [markup.bold('🧩 Host symbols that affect the most plugins'), ...symbols].join('\n')
+    return [headline(digest, markup), top, ...blocks, digest.url].filter(Boolean).join('\n\n')
   }
+  function addIfItFits(lines: string[], line: string): boolean {
+    lines.push(line)
+    const fits = Buffer.byteLength(render()) <= maxBytes
+    if (!fits) lines.pop()
+    return fits
+  }
+  for (const cause of digest.causes ?? []) addIfItFits(symbols, describeCause(cause, markup))
   while (sections.some(({ isFull }) => !isFull)) {
     for (const section of sections.filter(({ isFull }) => !isFull)) {
       const entry = section.entries[section.lines.length]
-      if (entry) section.lines.push(section.describe(entry, markup))
-      section.isFull = !entry || Buffer.byteLength(render()) > maxBytes
-      if (entry && section.isFull) section.lines.pop()
+      section.isFull = !entry || !addIfItFits(section.lines, section.describe(entry, markup))
     }
   }
   return render()

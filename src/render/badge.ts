@@ -8,6 +8,7 @@ export interface Badge {
   label: string
   message: string
   color: string
+  standing: Standing
 }
 
 export interface BadgeChoice {
@@ -27,8 +28,9 @@ const COLORS: Record<Standing, string> = {
   compatible: 'brightgreen',
 }
 
-export function unknownBadge(what: 'repository' | 'plugin' | 'channel'): Badge {
-  return { label: 'dsh', message: `unknown ${what}`, color: COLORS.untested }
+/** For what has no standing, such as an unknown repository. */
+export function greyBadge(message: string): Badge {
+  return { label: 'dsh', message, color: COLORS.untested, standing: 'untested' }
 }
 
 /** `latest` where it is followed and has a release, otherwise the first followed channel that has. */
@@ -52,20 +54,25 @@ function messageOf(standing: Standing, outcomes: Outcome[]): string {
 /** Speaks only of the host that the channel points at now, so an older pass never carries over. */
 export function badgeOf(summary: Summary, channels: Channels, choice: BadgeChoice = {}): Badge {
   const { plugin, channel = defaultChannel(summary.channels, channels) } = choice
-  if (plugin && !summary.plugins.includes(plugin)) return unknownBadge('plugin')
+  if (plugin && !summary.plugins.includes(plugin)) return greyBadge('unknown plugin')
   const dsh = Object.hasOwn(channels, channel) ? channels[channel] : undefined
-  if (!dsh && !summary.channels.includes(channel)) return unknownBadge('channel')
+  if (!dsh && !summary.channels.includes(channel)) return greyBadge('unknown channel')
   const outcomes = dsh ? outcomesOn(summary, dsh).filter((outcome) => !plugin || outcome.plugin === plugin) : []
   const standing = worstOf(outcomes.map((outcome) => outcome.standing))
-  return { label: dsh ? `dsh ${dsh}` : 'dsh', message: messageOf(standing, outcomes), color: COLORS[standing] }
+  return {
+    label: dsh ? `dsh ${dsh}` : 'dsh',
+    message: messageOf(standing, outcomes),
+    color: COLORS[standing],
+    standing,
+  }
 }
 
-export function badgeSvg(badge: Badge): string {
+export function badgeSvg({ standing, ...badge }: Badge): string {
   return makeBadge(badge)
 }
 
 /** For shields.io's endpoint badge, which refuses keys that it does not know. */
-export function badgeEndpoint(badge: Badge): string {
+export function badgeEndpoint({ standing, ...badge }: Badge): string {
   return JSON.stringify({ schemaVersion: 1, ...badge })
 }
 

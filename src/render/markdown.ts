@@ -45,10 +45,6 @@ export function paragraphs(...blocks: (string | false | undefined)[]): string {
   return blocks.filter(Boolean).join('\n\n')
 }
 
-/** A link to an untrusted path below `base`. A path that would leave it stays text. */
-export function fileLink(label: string, base: string | undefined, path: string, anchor = ''): string {
-  const parts = path.toWellFormed().split('/')
-  if (!base || parts.some((part) => /^\.{0,2}$/.test(part))) return code(label)
-  const encoded = parts.map((part) => encodeURIComponent(part).replaceAll('(', '%28').replaceAll(')', '%29'))
-  return `[${code(label)}](${base}/${encoded.join('/')}${anchor})`
+export function codeLink(label: string, url: string | undefined): string {
+  return url ? `[${code(label)}](${url})` : code(label)
 }

@@ -1,10 +1,11 @@
 // Results as a work list in Markdown: a table of stages, then one entry for each symbol or error.
-import { type Finding, type Result, STAGE_NAMES, type Verdict, WORST_FIRST } from '../report/schema.ts'
-import { baselineSentence, placesOf, STAGE_MARKS, usedSentence } from '../report/wording.ts'
-import { clip, oneLine, plural } from '../system/text.ts'
-import { code, fence, fileLink, folded, paragraphs, prose, table } from './markdown.ts'
 
-const HOST_REPOSITORY = 'https://github.com/deepseek-ai/deepseek-harness'
+import { fileUrl, guideUrl } from '../report/links.ts'
+import { type Finding, type Result, STAGE_NAMES, type Verdict, WORST_FIRST } from '../report/schema.ts'
+import { baselineSentence, entriesOf, placesOf, STAGE_MARKS, usedSentence } from '../report/wording.ts'
+import { clip, oneLine, plural } from '../system/text.ts'
+import { code, codeLink, fence, folded, paragraphs, prose, table } from './markdown.ts'
+
 const VERDICT_ICONS: Record<Verdict, string> = {
   compatible: '✅',
   'needs-bump': '🟡',
@@ -36,25 +37,16 @@ const DETAILS: Detail[] = [
   { entry: 'bare item', maxPlaces: 3 },
 ]
 
-/** Errors first, and the findings about one symbol as one. */
-export function entriesOf({ findings }: Pick<Result, 'findings'>): Finding[] {
-  const sorted = findings.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
-  return [...Map.groupBy(sorted, (one) => one.symbol ?? one).values()].map((same) => {
-    const places = new Map(same.flatMap((one) => placesOf(one)).map((place) => [`${place.line} ${place.file}`, place]))
-    const [first, ...otherPlaces] = places.values()
-    return Object.assign({}, ...same.toReversed(), first, { otherPlaces })
-  })
-}
-
 function placeLinks(finding: Finding, { path, source }: LinkedResult, max = Infinity): string {
-  const base = source && `${source.url}/blob/${source.commit}`
   const places = placesOf(finding, path)
-  const links = places.slice(0, max).map(({ file, line }) => fileLink(`${file}:${line}`, base, file, `#L${line}`))
+  const links = places
+    .slice(0, max)
+    .map(({ file, line }) => codeLink(`${file}:${line}`, source && fileUrl(source.url, source.commit, file, line)))
   return links.join(', ') + (places.length > max ? ` and ${places.length - max} more` : '')
 }
 
 function guideLink(guide: string, { dsh }: Result): string {
-  return fileLink(guide, `${HOST_REPOSITORY}/blob/dsh-v${dsh.replace(/[^\w.+-]/g, '')}`, guide)
+  return codeLink(guide, guideUrl(dsh, guide))
 }
 
 function entryName({ severity, symbol, code: name }: Finding): string {

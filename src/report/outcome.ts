@@ -1,10 +1,10 @@
 // A repository's status in brief: for each plugin and host, the standing, its reason, and what users can do.
+
 import { clip, oneLine } from '../system/text.ts'
-import { remembered } from '../system/values.ts'
 import type { Finding } from './schema.ts'
 import { gateOf, hasPassed, isUsable, STANDING_LABELS, type Standing, standingOf, standingOfCopy } from './standing.ts'
 import { type CopyStatus, type HostStatus, isAwaited, type PluginStatus, type RepositoryStatus } from './status.ts'
-import { unmetSentence } from './wording.ts'
+import { entriesOf, unmetSentence } from './wording.ts'
 import { addCommand, allowVersionCommand, installHostCommand } from './workarounds.ts'
 
 const MAX_SYMBOLS = 200
@@ -74,21 +74,19 @@ function brief(text: string): string {
   return clip(oneLine(text), 300)
 }
 
-export function errorsFirst(findings: Finding[]): Finding[] {
-  return findings.toSorted((a, b) => Number(a.severity === 'warning') - Number(b.severity === 'warning'))
-}
-
 /** Each symbol once. An inconclusive result proves nothing about the host. */
 export function symbolsOf({ result }: CopyStatus): SymbolUse[] {
-  const findings = result?.verdict === 'inconclusive' ? [] : (result?.findings ?? [])
-  const uses = new Map<string, SymbolUse>()
-  for (const { symbol, severity, code, successor, guide } of errorsFirst(findings)) {
-    if (!symbol) continue
-    const use = remembered(uses, symbol, (): SymbolUse => ({ symbol: brief(symbol), severity, code: brief(code) }))
-    use.successor ??= successor && brief(successor)
-    use.guide ??= guide && brief(guide)
-  }
-  return [...uses.values()]
+  if (!result || result.verdict === 'inconclusive') return []
+  return entriesOf(result).flatMap(({ symbol, severity, code, successor, guide }) => {
+    if (!symbol) return []
+    return {
+      symbol: brief(symbol),
+      severity,
+      code: brief(code),
+      successor: successor && brief(successor),
+      guide: guide && brief(guide),
+    }
+  })
 }
 
 /** Why a copy is not compatible. */

@@ -38,3 +38,13 @@ export function placesOf({ file, line, otherPlaces = [] }: Finding, pluginPath =
   const places = file === undefined ? [] : [{ file, line: line ?? 1 }, ...otherPlaces]
   return places.map((place) => ({ ...place, file: posix.join(pluginPath, place.file) }))
 }
+
+/** Errors first, and the findings about one symbol as one. */
+export function entriesOf({ findings }: Pick<Result, 'findings'>): Finding[] {
+  const sorted = findings.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
+  return [...Map.groupBy(sorted, (one) => one.symbol ?? one).values()].map((same) => {
+    const places = new Map(same.flatMap((one) => placesOf(one)).map((place) => [`${place.line} ${place.file}`, place]))
+    const [first, ...otherPlaces] = places.values()
+    return Object.assign({}, ...same.toReversed(), first, { otherPlaces })
+  })
+}

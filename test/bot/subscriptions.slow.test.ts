@@ -49,7 +49,7 @@ test.each([
   deleted!.delete()
   github.suspend('bob')
   await shows('ada/new-name', 'eve/moved', 'dee/renamed')
-  expect(await statusCode(bot, 'ada/renamed')).toBe(404)
+  expect(await statusCode(bot, 'ada/renamed')).toBe(200)
 
   registry.release(NEW)
   const served = [renamed, moved, hidden, ownProject]

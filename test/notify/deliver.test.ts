@@ -18,6 +18,7 @@ import {
   PASSING,
   plugin,
   status,
+  statusWithSymbols,
   toReview,
   typicalStatus,
 } from '../support/statuses.ts'
@@ -66,6 +67,15 @@ describe.each([
     expect(text).toMatch(/dsh-old.* works, 2 to review: `?Session\.events, settings\.get/)
   })
 
+  test('is told the three symbols that affect the most plugins, however long the lists are', async () => {
+    const text = await message(digest(Array.from({ length: 2000 }, (_, index) => statusWithSymbols(index))))
+    expect(text.replace(/[`*]/g, '').split('\n\n')[1].split('\n').slice(1)).toEqual([
+      '• Session.events: 67 broken, 67 to review',
+      '• settings.register: 44 broken, 43 to review',
+      '• agent/session-start, now agent/created: 33 broken, 33 to review',
+    ])
+  })
+
   test('gets every count within its size limit', async () => {
     const wide = onNew('acme/wide', brokenBy({ ...missingExport(), message: '错😀'.repeat(2000) }))
     const text = await message(digest([wide, ...Array.from({ length: 5700 }, (_, index) => typicalStatus(index))]))
@@ -76,7 +86,9 @@ describe.each([
   })
 
   test("shows a stranger's markup and mentions as text", async () => {
-    const hosts = { [NEW]: brokenBy({ ...missingExport(), message: `\n# ${HOSTILE}` }) }
+    const hosts = {
+      [NEW]: brokenBy({ ...missingExport(), message: `\n# ${HOSTILE}`, symbol: HOSTILE, successor: HOSTILE }),
+    }
     const text = await message(digest([status('acme/odd', [plugin(HOSTILE, hosts)])]))
     expect(text).toContain('alert(1)')
     expect(text).not.toMatch(/<[\w!@/]|@everyone|\]\(|:\/\/evil|^#/m)

@@ -145,6 +145,8 @@ test('users are offered only a command that helps, and that is safe to paste', (
   expect(outcome('@acme/b', { [NEW]: UNPUBLISHED }).command).toBe(allow)
   expect(outcome('b', { [NEW]: brokenBy(missingExport()) }).command).toBe(`npm install -g @deepseek-ai/dsh@${OLD}`)
   expect(outcome('b', { [NEW]: host(UNCOVERED, { pullRequest: evidence('broken') }) }).command).toBeUndefined()
+  expect(outcome('b', { [NEW]: host(UNCOVERED) }).command).toBeUndefined()
+  expect(outcome('b', { [NEW]: host(UNCOVERED, { pullRequest: evidence('compatible') }) }).command).toBeUndefined()
   expect(outcome('b;reboot', { [NEW]: DISABLED }).command).toBeUndefined()
   expect(outcome('b', { [NEW]: DISABLED }, { published: '1.0.0$(reboot)' }).command).toBeUndefined()
 })

@@ -9,7 +9,7 @@ export const NEW = '0.2.2-alpha.2'
 export const HOSTILE =
   '<script>alert(1)</script>"><img src=x onerror=alert(2)> ]]> ]]> @everyone <!channel> <at user_id="all"></at> `*[x](https://evil.test)* &lt; \u0000\uffff\ud800'
 
-const STAGES = ['declarations', 'install', 'boot', 'tools', 'turn', 'browser'] as const
+const STAGES = ['declarations', 'install', 'boot', 'tools', 'turn', 'use', 'browser', 'code'] as const
 
 export function missingExport(name = 'defineTool', plugin = 'dsh-greeter'): Finding {
   return {
@@ -34,13 +34,12 @@ export function evidence(
 ): CopyStatus {
   const gate: Gate = { covered, enforced, unmet: covered ? {} : { '@deepseek-ai/dsh-tools': OLD } }
   if (!verdict) return { gate }
-  const passed = verdict === 'broken' ? 2 : 5
-  const stages = STAGES.map((name, index) => ({
-    name,
-    status: index === 0 && !covered ? 'failed' : index < passed ? 'passed' : index === 2 ? 'failed' : 'skipped',
-    ms: 100,
-  }))
-  const findings = verdict === 'broken' ? [missingExport()] : []
+  const findings: Finding[] = extra.findings ?? (verdict === 'broken' ? [missingExport()] : [])
+  const errors = findings.filter(({ severity }) => severity === 'error').map(({ stage }) => stage)
+  const stages = STAGES.map((name) => {
+    const hasFailed = name === 'declarations' ? !covered : errors.includes(name)
+    return { name, status: hasFailed ? 'failed' : 'passed', ms: 100 }
+  })
   const result: Result = {
     plugin: 'dsh-greeter',
     version: '1.0.0',
@@ -99,8 +98,8 @@ export function toReview(...symbols: string[]) {
   return host(evidence('compatible', { findings: symbols.map((symbol) => lacking(symbol)) }))
 }
 
-export function brokenBy(finding: Finding) {
-  return host(evidence('broken', { findings: [finding], baseline: { dsh: OLD, outcome: 'regression' } }))
+export function brokenBy(...findings: Finding[]) {
+  return host(evidence('broken', { findings, baseline: { dsh: OLD, outcome: 'regression' } }))
 }
 
 /** The `index`th repository of a release day: one in five needs a bump, and one in twenty is broken. */
@@ -110,4 +109,34 @@ export function typicalStatus(index: number) {
   const rare = { 0: broken, 1: UNPUBLISHED, 2: AWAITED }[index % 20]
   const hosts = { [OLD]: PASSING, [NEW]: rare ?? (index % 5 === 4 ? DISABLED : PASSING) }
   return status(`owner-${Math.floor(index / 5)}/plugin-${index}`, [plugin(name, hosts)])
+}
+
+const SYMBOLS = [
+  ['settings.register'],
+  ['settings.plugin.item', 'plugins.settings.section'],
+  ['dsh-settings#settingsNamespace'],
+  ['Session.events'],
+  ['agent/session-start', 'agent/created'],
+]
+
+/** As `typicalStatus`, but each broken plugin names three symbols, and one in twenty has them to review. A few are common. */
+export function statusWithSymbols(index: number) {
+  const typical = typicalStatus(index)
+  const picks = [(index % 7) % 3, 3 + ((index % 3) % 2), 5 + ((index * 7919) % 41) * (index % 3 || 1)]
+  const findings = (severity: Finding['severity']) =>
+    picks.map((pick) => {
+      const [symbol, successor] = SYMBOLS[pick] ?? [`dsh-client-ui#Icon${pick}`, `dsh-client-ui#Icon${pick}Regular`]
+      return lacking(symbol!, {
+        severity,
+        successor,
+        guide: pick % 3 === 1 ? `docs/upgrade-guide/${pick}/guide.md` : undefined,
+      })
+    })
+  const onHost = {
+    0: brokenBy(...findings('error')),
+    3: host(evidence('compatible', { findings: findings('warning') })),
+  }[index % 20]
+  return onHost
+    ? status(typical.repository, [plugin(`dsh-plugin-${index}`, { [OLD]: PASSING, [NEW]: onHost })])
+    : typical
 }

@@ -43,8 +43,22 @@ describe.each(STORES)('on %s', (kind) => {
     }
     const site = await startSite(store.database, 'https://bot.test')
     onTestFinished(site.close)
-    for (const [path, document] of Object.entries<object>(served))
-      expect(await site.json(path), path).toMatchObject(document)
+    for (const [path, document] of Object.entries<any>(served)) {
+      // A cause's id is only for its link.
+      const causes = document.causes?.map(({ id, ...cause }: any) => cause)
+      expect(await site.json(path), path).toMatchObject({ ...document, ...(causes && { causes }) })
+    }
+    expect((await site.get('/status/ada/broken')).body).toContain('It threw.')
+    expect((await site.get('/releases.atom')).body).toContain(`dsh ${NEW} is on latest`)
+
+    // A feed keeps the ids that readers have seen, and a name outlasts the next rename.
+    const entry = `<id>https://bot.test/status/ada/broken#ada-broken-on-${NEW}/broken</id>`
+    expect((await site.get('/status/ada/broken.atom')).body).toContain(entry)
+    const { id } = (await rows("SELECT id FROM statuses WHERE name = 'ada/broken'"))[0]
+    await site.statuses.save(id, { ...(await site.statuses.publicStatus(id))!, plugins: [] }, new Date())
+    expect((await site.get('/status/ada/broken.atom')).body).toContain(entry)
+    await site.statuses.rename(id, 'ada/renamed')
+    expect((await site.json('/status/ada/broken.json')).repository).toBe('ada/renamed')
   })
 
   test('the bot finishes what was waiting, and repeats nothing', async () => {

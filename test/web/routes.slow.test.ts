@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { openDatabase } from '../../bot/store/database.ts'
 import { Statuses } from '../../bot/store/statuses.ts'
+import { EXAMPLES, GUIDE } from '../support/example-statuses.ts'
 import { type Site, startSite } from '../support/site.ts'
 import {
+  AWAITED,
   brokenBy,
   DISABLED,
   HOSTILE,
@@ -13,6 +15,7 @@ import {
   PASSING,
   plugin,
   status,
+  toReview,
   typicalStatus,
 } from '../support/statuses.ts'
 import { openStore, STORES, type TestStore } from '../support/stores.ts'
@@ -117,14 +120,64 @@ describe.each(STORES)('on %s', (kind) => {
     expect(await message('acme/racing.json?channel=alpha')).toBe('compatible')
   })
 
-  test('a renamed repository answers to its new name alone, and another can take the old one', async () => {
+  test('a renamed repository answers to its old names too, until a public one takes them', async () => {
     await statuses.save(3, onNew('acme/first', PASSING), later())
+    await statuses.save(3, onNew('acme/middle', PASSING), later())
     await statuses.rename(3, 'acme/second.json')
-    expect(await message('acme/first.json')).toBe('unknown repository')
+    for (const name of ['acme/First', 'acme/middle']) {
+      expect(await message(`${name}.json?channel=alpha`)).toBe('compatible')
+      expect((await site.get(`/status/${name}.atom`)).body).toContain('acme/second.json on dsh')
+      expect((await site.get(`/?q=${name}`)).body).toContain('/status/acme/second.json')
+    }
     expect((await site.get('/status/acme/second.json')).body).toContain('/lockstep/badge/acme/second.json.svg')
+
+    await statuses.save(4, onNew('acme/first', DISABLED, { private: true }), later())
+    expect(await message('acme/first.json?channel=alpha')).toBe('compatible')
     await statuses.save(4, onNew('acme/first', DISABLED), later())
-    await statuses.forget(3)
     expect(await message('acme/first.json?channel=alpha')).toBe('disabled by the gate')
+    await statuses.hide(4)
+    expect(await message('acme/first.json?channel=alpha')).toBe('unknown repository')
+    await statuses.hide(3)
+    expect(await Promise.all(routesOf('acme/middle').map(site.get))).toEqual(
+      await Promise.all(routesOf('no/such').map(site.get)),
+    )
+  })
+
+  test('a release that has left every channel does not wait for a plugin that came later', async () => {
+    const [gone, older] = ['0.1.9-rc.1', plugin('dsh-older', { '0.1.9-rc.1': AWAITED })]
+    await statuses.save(7, status('acme/growing', [older]), later())
+    expect(await site.json(`/releases/${gone}.json`)).toMatchObject({ complete: false })
+    const plugins = ['dsh-older', 'dsh-newer'].map((name) => plugin(name, { [NEW]: PASSING }))
+    await statuses.save(7, status('acme/growing', plugins), later())
+    expect(await site.json(`/releases/${gone}.json`)).toMatchObject({
+      complete: true,
+      entries: [{ plugin: 'dsh-older' }],
+    })
+  })
+
+  test("a release's JSON groups plugins by symbol, and a repository's names no file of the runner's", async () => {
+    for (const [index, example] of EXAMPLES.entries()) await statuses.save(10 + index, example, later())
+    await statuses.save(8, onNew('acme/listener', toReview('agent/session-start')), later())
+    const [first, second, third] = (await site.json('/releases/alpha.json')).causes
+    expect(first).toMatchObject({
+      symbol: 'agent/session-start',
+      successor: 'agent/created',
+      guide: `https://github.com/deepseek-ai/deepseek-harness/blob/dsh-v${NEW}/${GUIDE}`,
+      count: 2,
+      broken: 1,
+      plugins: [
+        { repository: 'example/dsh-search', plugin: 'dsh-search', version: '2.3.1' },
+        { plugin: 'dsh-listener' },
+      ],
+    })
+    expect([second.symbol, third.code]).toEqual(['Session.events', 'not-covered'])
+    expect((await site.json(first.url.replace(PUBLIC_URL, '/'))).entries).toMatchObject([
+      { standing: 'broken' },
+      { standing: 'review', toReview: 1 },
+    ])
+    const { body } = await site.get('/status/example/toolbox.json')
+    expect(body).toContain('src/history.ts')
+    expect(body).not.toContain('/home/runner')
   })
 
   test('a host that is no longer followed stays on the pages, but never turns the badge green', async () => {
@@ -159,8 +212,13 @@ describe.each(STORES)('on %s', (kind) => {
     const cutOff = await startSite(database)
     expect((await cutOff.get('/badge/owner-0/plugin-3.svg')).status).toBe(200)
     await database.close()
-    expect((await cutOff.get('/badge/owner-0/plugin-3.svg')).status).toBe(503)
-    expect(cutOff.errors).toHaveLength(1)
+    const replies = await Promise.all(['/badge/a/b.svg', '/status/a/b', '/status/a/b.json'].map(cutOff.get))
+    expect(replies).toMatchObject([
+      { status: 503, body: expect.stringMatching(/^<svg.*dsh: unavailable/) },
+      { status: 503, body: expect.stringContaining('<h1>Temporarily unavailable') },
+      { status: 503, body: '{"error":"temporarily unavailable"}' },
+    ])
+    expect(cutOff.errors).toHaveLength(3)
     cutOff.close()
   })
 })
