@@ -1,6 +1,7 @@
 // One release, N subscribed plugins: five to an installation, one in five needing a bump, one in twenty broken.
 // Each installation's writes are a second apart, as in production. Only the App-wide budget is lifted.
-// Options: --repos N (1,000), --lockfiles N (a fifth of those that need a bump), --store pglite|postgres (pglite).
+// With no options, it plays 200 repositories and then 2,000, a fifth with lockfiles, and fails if a target is missed.
+// Options, for one day: --repos N (1,000), --lockfiles N (a fifth of those that need a bump), --store pglite|postgres (pglite).
 import assert from 'node:assert/strict'
 import { parseArgs } from 'node:util'
 import { evaluateGate } from '../src/plugin/gate.ts'
@@ -16,6 +17,20 @@ const [OLD, NEW] = ['0.2.1-rc.2', '0.2.2-rc.1']
 const rounded = (value: number) => Math.round(value * 100) / 100
 
 export async function run(args: string[]): Promise<Record<string, unknown>> {
+  if (args.length > 0) return playDay(args)
+  const small = await playDay(['--repos=200', '--lockfiles=40'])
+  const large = await playDay(['--repos=2000', '--lockfiles=400'])
+  const cpuRatio = rounded(large.totalCpuSeconds / small.totalCpuSeconds)
+  const figures = { small, large, cpuRatio }
+  const isMet = small.totalCpuSeconds <= 30 && small.peakMb <= 700 && cpuRatio <= 11 && large.peakMb < 1000
+  assert.ok(
+    isMet,
+    `The targets are 30 s of CPU and 700 MB, then 11 times that CPU and 1 GB:\n${JSON.stringify(figures)}`,
+  )
+  return figures
+}
+
+async function playDay(args: string[]) {
   const text = { type: 'string' } as const
   const { values } = parseArgs({ args, options: { repos: text, lockfiles: text, store: text } })
   const { store = 'pglite' } = values
@@ -120,6 +135,7 @@ export async function run(args: string[]): Promise<Record<string, unknown>> {
     prsOpened: pinned.length,
     issuesOpened: broken.length,
     reports: reporting.figures,
+    totalCpuSeconds: rounded(opening.figures.cpuSeconds! + reporting.figures.cpuSeconds!),
     peakMb: Math.round((await bot.metrics()).lockstep_peak_memory_bytes! / 2 ** 20),
   }
 }

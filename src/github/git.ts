@@ -1,7 +1,8 @@
 // Git objects on GitHub. A tree is read as the core reads a checkout, and written in one request.
+
 import { hash } from 'node:crypto'
 import { type Files, isWithin } from '../plugin/files.ts'
-import { InputError } from '../system/errors.ts'
+import { InputError, ignoreBadInput } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
 import type { RepositoryApi } from './client.ts'
 
@@ -28,6 +29,8 @@ export interface TreeFiles extends Files {
   holds(path: string, text: string): Promise<boolean>
   /** Changes whenever a file in the folder does. */
   fingerprint(folder: string): Promise<string>
+  /** Throws if GitHub failed a read. An editor may have taken that for a file that it cannot use. */
+  confirmReads(): Promise<void>
   /** Stores a tree with these files changed, and returns its id. */
   write(changes: Map<string, string>): Promise<string>
 }
@@ -68,6 +71,9 @@ export function treeFiles(api: RepositoryApi, tree: string | undefined): TreeFil
     async fingerprint(folder) {
       const inside = [...(await entries()).values()].filter(({ path }) => isWithin(folder, path))
       return inside.map(({ path, sha }) => `${sha} ${path}`).join('\n')
+    },
+    async confirmReads() {
+      for (const text of texts.values()) await text.catch(ignoreBadInput)
     },
     async read(path) {
       const entry = (await entries()).get(path)

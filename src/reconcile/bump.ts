@@ -1,12 +1,16 @@
 // The bump of the default branch, with no checkout: planning it from GitHub's files, and making its commit.
+import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import pLimit from 'p-limit'
+import { LOCKFILES } from '../bump/install-files.ts'
 import type { BumpPlan, BumpResult } from '../bump/model.ts'
 import { planBump } from '../bump/plan.ts'
-import { createCommit } from '../github/git.ts'
+import { createCommit, type TreeFiles } from '../github/git.ts'
 import { hashOf, type Stamp, stampedMessage } from '../github/markers.ts'
 import type { BumpBranch } from '../github/repository.ts'
 import type { Pair } from '../github/request.ts'
 import { loadRepository } from '../plugin/repository.ts'
+import type { Registry } from '../registry/registry.ts'
 import { HOUR } from './checks.ts'
 import { asInputError } from './contents.ts'
 import type { Facts } from './facts.ts'
@@ -17,10 +21,14 @@ import type { BumpHosts, BumpSummary } from './state.ts'
 
 /** For this long after a release, a registry that keeps a lockfile from being made is waited for. */
 const MAX_OUTAGE = HOUR
+/** Only two package managers run at once. The bot's other jobs wait here, before their lockfiles take any memory. */
+const lockfileTurn = pLimit(6)
 
 async function makePlan({ api, registry }: ReconcileInput, { info, now }: Facts, hosts: BumpHosts): Promise<BumpPlan> {
-  const repository = await loadRepository(api.files(info.tree))
-  return planBump({ repository, ...hosts, registry, now: new Date(now) })
+  const files = api.files(info.tree)
+  const plan = await planBump({ repository: await loadRepository(files), ...hosts, registry, now: new Date(now) })
+  await files.confirmReads()
+  return plan
 }
 
 function fingerprintOf({ changes }: BumpPlan): string {
@@ -56,13 +64,21 @@ export async function readBumps(input: ReconcileInput, facts: Facts): Promise<Fa
   return { ...facts, bumps }
 }
 
+async function withLockfiles(plan: BumpPlan, files: TreeFiles, registry: Registry, now: Date): Promise<BumpPlan> {
+  const { updateLockfiles } = await import('../bump/lockfile/update.ts')
+  const hasLockfile = (await files.list('.')).some((path) => LOCKFILES.includes(posix.basename(path)))
+  const update = (): Promise<BumpPlan> => updateLockfiles(plan, files, registry, now)
+  const updated = await (hasLockfile ? lockfileTurn(update) : update())
+  await files.confirmReads()
+  return updated
+}
+
 /** Undefined while we wait for the registry. After that, the pull request opens with the command to run. */
 export async function commitBump(input: ReconcileInput, facts: Facts, bump: BumpSummary): Promise<BumpBranch['head']> {
   const { info, releases, now } = facts
   const plan = facts.plan ?? (await makePlan(input, facts, bump.hosts))
   const files = input.api.files(info.tree)
-  const { updateLockfiles } = await import('../bump/lockfile/update.ts')
-  const { changes, left, registryError } = await updateLockfiles(plan, files, input.registry, new Date(now))
+  const { changes, left, registryError } = await withLockfiles(plan, files, input.registry, new Date(now))
   if (registryError && releases.some(({ since }) => now - since < MAX_OUTAGE)) return undefined
   const tree = await files.write(new Map(changes.map(({ path, after }) => [path, after])))
   const planned = new Map(plan.changes.map(({ path, after }) => [path, after]))

@@ -82,6 +82,17 @@ describe('a release that the plugin does not cover', () => {
     expect(s.pull.body).toMatch(/Before you merge.*`bun install.*Also updated.*`package-lock.json`/s)
   })
 
+  it('does not blame the lockfile when GitHub fails to give it', async () => {
+    const lock = { lockfileVersion: 3, packages: { '': plugin() } }
+    const s = await scene({ 'package.json': plugin(), 'package-lock.json': lock })
+    const { oid } = github.git.entry(s.repo.head()!, 'package-lock.json')!
+    github.intercept(({ body }) => (body?.variables?.b0 === oid ? { status: 502 } : undefined))
+    await expect(s.release(NEW)).rejects.toMatchObject({ status: 502 })
+    github.intercept()
+    await s.sync()
+    expect(s.pull.body).not.toContain('Before you merge')
+  })
+
   it('opens a plain pull request where drafts are not offered', async () => {
     const s = await scene({}, { allowsDrafts: false })
     await s.release(NEW)
