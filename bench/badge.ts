@@ -26,7 +26,7 @@ const BASELINE_REPOS = 500
 const CONNECTIONS = 50
 /** How often a result comes in while the badges are asked for. */
 const CHANGE_EVERY_MS = 250
-const VIEWS_IN_A_ROUND = 10
+const VIEWS_IN_A_ROUND = 20
 /** "No slower", with room for the noise between two processes. */
 const TARGET = 1.25
 /** Above the ids that the stand-in gives. */
@@ -95,7 +95,9 @@ async function startFleet(kind: string, repos: number, stack: AsyncDisposableSta
     return seconds
   }
 
+  const p99s: number[] = []
   return {
+    p99s,
     /** Only the first request after a start, or after a channel has moved, goes through every repository. */
     firstView: await viewPage(),
     /** The first view after a new result, which no cache can answer. */
@@ -127,6 +129,7 @@ async function startFleet(kind: string, repos: number, stack: AsyncDisposableSta
       isDone = true
       await writing
       assert.deepEqual({ wrong, failed: result.errors + result.non2xx }, { wrong: 0, failed: 0 })
+      p99s.push(result.latency.p99)
       return 1000 / result.requests.average
     },
   }
@@ -143,7 +146,11 @@ async function measure(kind: string, repos: number, rounds: number, seconds: num
       row(`${kind}: 1,000 badges`, badges, baseline, badges.few, TARGET),
       row(`${kind}: the release page after a result`, page, baseline, page.few, TARGET),
     ],
-    firstViewSeconds: Number(many.firstView.toPrecision(3)),
+    figures: {
+      perSecond: Math.round(1000 / badges.ours),
+      p99Ms: Math.max(...many.p99s),
+      firstPageMs: Math.round(many.firstView * 1000),
+    },
   }
 }
 
@@ -167,6 +174,6 @@ export async function run(args: string[]): Promise<Record<string, unknown>> {
     repos,
     connections: CONNECTIONS,
     rows: measured.flatMap(({ rows }) => rows),
-    firstViewSeconds: Math.max(...measured.map(({ firstViewSeconds }) => firstViewSeconds)),
+    stores: Object.fromEntries(measured.map(({ figures }, index) => [kinds[index], figures])),
   }
 }

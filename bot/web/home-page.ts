@@ -8,7 +8,7 @@ import { pageOf, searchRepositories } from './search.ts'
 import { releasePath, type Site, statusPath } from './site.ts'
 
 const MAX_PLUGINS = 5
-const HINT = 'Plugin, repository or address'
+const HINT = 'Plugin or repository'
 
 function releaseItem({ seenAt, release: { dsh, channels, counts } }: ListedRelease, site: Site): Markup {
   const tally = bestFirst(counts).map((standing) =>

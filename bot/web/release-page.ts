@@ -48,9 +48,9 @@ function pluginLink(entry: DigestEntry, site: Site): Markup {
   return html`<a href="${site.href(outcomePath(entry.repository, entry))}">${entry.plugin}</a>`
 }
 
-function pluginNames(entries: DigestEntry[], site: Site): Markup {
-  const links = entries.slice(0, MAX_NAMES).map((entry, index) => [index > 0 && ', ', pluginLink(entry, site)])
-  return html`<p class="names soft small">${links}${entries.length > MAX_NAMES && ` and ${number(entries.length - MAX_NAMES)} more`}</p>`
+function firstOf<Item>(items: Item[], show: (item: Item) => Markup): Content {
+  const shown = items.slice(0, MAX_NAMES).map((item, index) => [index > 0 && ', ', show(item)])
+  return [shown, items.length > MAX_NAMES && ` and ${number(items.length - MAX_NAMES)} more`]
 }
 
 function causeItem({ cause, entries }: CauseGroup, { search, site, linkTo }: View, isOpen: boolean): Markup {
@@ -59,7 +59,7 @@ function causeItem({ cause, entries }: CauseGroup, { search, site, linkTo }: Vie
     ? html`<p class="row tight"><code><b>${symbol}</b></code>${successor && html`<span><span class="soft">is now</span> <code>${successor}</code></span>`}<span class="small">${outboundLink(guide, 'Upgrade guide')}</span></p>`
     : html`<p><code>${message}</code>${tags([code])}</p>`
   return html`<li class="cause" ${id === search.cause && html`aria-current="true"`}>
-    <div>${what}${isOpen && pluginNames(entries, site)}</div>
+    <div>${what}${isOpen && html`<p class="names soft small">${firstOf(entries, (entry) => pluginLink(entry, site))}</p>`}</div>
     <p><a href="${linkTo({ cause: id })}"><b>${counted(count, 'plugin')}</b></a> ${symbol && html`<span class="soft small">${impactSentence(cause)}</span>`}</p>
   </li>`
 }
@@ -79,12 +79,21 @@ function causeList(title: string, hint: string, groups: CauseGroup[], view: View
   </section>`
 }
 
+/** The symbols that the reason does not name. */
+function otherSymbols({ symbols = [], reason }: DigestEntry): Content {
+  const others = symbols.map(({ symbol }) => symbol).filter((symbol) => !reason?.includes(symbol))
+  return (
+    others.length > 0 &&
+    html`<p class="soft small">Also: ${firstOf(others, (symbol) => html`<code>${symbol}</code>`)}</p>`
+  )
+}
+
 function entryRow(entry: DigestEntry, site: Site): Markup {
   const { repository, version, namesake, standing, reason } = entry
   return html`<tr>
     <th scope="row">${pluginLink(entry, site)} <span class="soft small">${version}</span><div class="soft small">${repository}${namesake && tags([NAMESAKE])}</div></th>
     <td>${pill(standing, standingLabel(entry))}</td>
-    <td>${reason && html`<code>${reason}</code>`}${outcomeLinks(entry)}</td>
+    <td>${reason && html`<code>${reason}</code>`}${otherSymbols(entry)}${outcomeLinks(entry)}</td>
   </tr>`
 }
 

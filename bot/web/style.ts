@@ -83,6 +83,8 @@ footer.wide { padding-bottom: 2.5rem }
 .cause { display: grid; align-items: baseline; grid-template-columns: minmax(0, 1fr) auto; gap: .1rem 1.5rem }
 .cause > p { display: grid; justify-items: end }
 .cause[aria-current] { box-shadow: inset 3px 0 var(--accent) }
+.cause:first-child { border-top-left-radius: 11px }
+.cause:last-child { border-bottom-left-radius: 11px }
 .cause a:not(:hover) { text-decoration: none }
 code b { font-size: 1.1em }
 .names a { color: inherit }

@@ -6,8 +6,8 @@ import type { ReconcileInput } from './read.ts'
 import type { Contents, ReleaseNotice } from './state.ts'
 import { planDigests } from './status.ts'
 
-/** A dispatch holds 65,535 characters, and an entry up to about 1,500. */
-const MAX_DISPATCHED_ENTRIES = 40
+/** A dispatch holds 65,535 characters, and an entry up to about 2,000. */
+const MAX_DISPATCHED_ENTRIES = 30
 /** The bot's one recipient. It never learns an author's addresses: their workflow sends what it is given. */
 const WORKFLOW = 'workflow'
 

@@ -69,8 +69,9 @@ export function causeKeys(outcome: Outcome): string[] {
 
 /** Each repository reports for itself, so no single one decides what all are told. */
 function commonest(values: (string | undefined)[]): string | undefined {
-  const groups = [...Map.groupBy(values.filter(Boolean), String).values()]
-  return groups.sort((a, b) => b.length - a.length)[0]?.[0]
+  const counts = new Map<string, number>()
+  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1)
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0]
 }
 
 /** `outcomes` are all those with the key, on the host `dsh`. */

@@ -196,7 +196,9 @@ test('a release lists every symbol, most plugins first, with its successor and g
   expect(await renamed.innerText()).toMatch(/is now agent\/created\s+Upgrade guide.*dsh-search.*3 broken, 2 to review/s)
   await renamed.getByRole('link', { name: '5 plugins' }).click()
   await page.waitForURL(/cause=/)
-  expect(await page.locator('tbody tr').count()).toBe(5)
+  expect(await page.locator('tbody tr').allInnerTexts()).toEqual(
+    Array(5).fill(expect.stringContaining('agent/session-start')),
+  )
 })
 
 test.each(['light', 'dark'] as const)(
