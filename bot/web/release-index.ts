@@ -1,5 +1,5 @@
 // The public plugins on one release, kept in order and grouped by cause. A new result changes only its own rows.
-import { byImpact, type Cause, causeKeys, causeOf } from '../../src/report/causes.ts'
+import { byImpact, type Cause, CauseTally, causeReports } from '../../src/report/causes.ts'
 import { type DigestEntry, entriesOn } from '../../src/report/digest.ts'
 import { countStandings, STANDINGS } from '../../src/report/standing.ts'
 import { remembered } from '../../src/system/values.ts'
@@ -37,7 +37,7 @@ export class ReleaseIndex {
   #pending = 0
   readonly #byRepository = new Map<number, DigestEntry[]>()
   /** `cause` and `#causes` are dropped by a change, and worked out again when they are next asked for. */
-  readonly #byCause = new Map<string, { entries: DigestEntry[]; cause?: Cause }>()
+  readonly #byCause = new Map<string, { entries: DigestEntry[]; tally: CauseTally; cause?: Cause }>()
   #causes?: CauseGroup[]
 
   constructor(dsh: string, channels: string[], summaries: Map<number, DatedSummary>) {
@@ -58,7 +58,7 @@ export class ReleaseIndex {
   get causes(): CauseGroup[] {
     this.#causes ??= [...this.#byCause]
       .map(([key, group]) => {
-        group.cause ??= causeOf(key, this.dsh, group.entries)
+        group.cause ??= group.tally.cause(key, this.dsh)
         return { cause: group.cause, entries: group.entries }
       })
       .filter(({ cause }) => cause.symbol || cause.count > 1)
@@ -87,11 +87,12 @@ export class ReleaseIndex {
     this.counts[entry.standing] += step
     if (entry.pending) this.#pending += step
     edit(this.entries)
-    for (const key of new Set(causeKeys(entry))) {
-      const { entries } = remembered(this.#byCause, key, () => ({ entries: [] }))
+    for (const report of causeReports(entry)) {
+      const { entries, tally } = remembered(this.#byCause, report.key, () => ({ entries: [], tally: new CauseTally() }))
       edit(entries)
-      if (entries.length > 0) this.#byCause.set(key, { entries })
-      else this.#byCause.delete(key)
+      tally.add(report, step)
+      if (entries.length > 0) this.#byCause.set(report.key, { entries, tally })
+      else this.#byCause.delete(report.key)
       this.#causes = undefined
     }
   }

@@ -1,4 +1,4 @@
-import { impactSentence } from '../../src/report/causes.ts'
+import { type Cause, impactSentence } from '../../src/report/causes.ts'
 import type { DigestEntry } from '../../src/report/digest.ts'
 import { standingLabel } from '../../src/report/outcome.ts'
 import { STANDING_LABELS } from '../../src/report/standing.ts'
@@ -64,9 +64,23 @@ function causeItem({ cause, entries }: CauseGroup, { search, site, linkTo }: Vie
   </li>`
 }
 
+/** A cause is a new object whenever its plugins change, so what is drawn for an old one is never asked for. */
+const foldedItems = new WeakMap<Cause, Markup>()
+
+/** A result changes few of them. With a filter, their links differ. */
+function foldedItem(group: CauseGroup, view: View): Markup {
+  const { q, standing, cause } = view.search
+  if (q || standing || cause) return causeItem(group, view, false)
+  const item = foldedItems.get(group.cause) ?? causeItem(group, view, false)
+  foldedItems.set(group.cause, item)
+  return item
+}
+
 function causeList(title: string, hint: string, groups: CauseGroup[], view: View): Content {
   if (groups.length === 0) return undefined
-  const items = groups.slice(0, MAX_CAUSES).map((group, index) => causeItem(group, view, index < MAX_OPEN_CAUSES))
+  const items = groups
+    .slice(0, MAX_CAUSES)
+    .map((group, index) => (index < MAX_OPEN_CAUSES ? causeItem(group, view, true) : foldedItem(group, view)))
   const folded = html`<li class="folded"><details>
     <summary>${number(groups.length - MAX_OPEN_CAUSES)} more</summary>
     <ul class="divided">${items.slice(MAX_OPEN_CAUSES)}

@@ -1,7 +1,9 @@
 // What several plugins have in common on one release: a symbol of the host's, or else an error.
+
 import { hash } from 'node:crypto'
+import { remembered } from '../system/values.ts'
 import { guideUrl } from './links.ts'
-import type { Outcome } from './outcome.ts'
+import type { Outcome, SymbolUse } from './outcome.ts'
 
 export interface Cause {
   id: string
@@ -18,7 +20,6 @@ export interface Cause {
   broken?: number
 }
 
-const SYMBOL = 'symbol '
 /** Fewer words say too little, such as "not found". */
 const MIN_WORDS = 3
 
@@ -52,46 +53,53 @@ function sharedMessage({ code, reason = '', plugin }: Outcome): string {
   return message.replace(/^<plugin>: /, '')
 }
 
-export function symbolKeys({ symbols = [] }: Outcome): string[] {
-  return symbols.map(({ symbol }) => SYMBOL + symbol)
+/** What one plugin reports of a cause. Plugins with the same key have the same cause. */
+export interface CauseReport extends Partial<SymbolUse> {
+  key: string
+  code: string
+  message: string
 }
 
-/** Plugins with the same key have the same cause. What stopped a check, such as a registry's error, is none. */
-export function causeKeys(outcome: Outcome): string[] {
+export function symbolReports({ symbols = [] }: Outcome): CauseReport[] {
+  return symbols.map((use) => ({ ...use, key: `symbol ${use.symbol}`, message: use.symbol }))
+}
+
+/** What stopped a check, such as a registry's error, is no cause. */
+export function causeReports(outcome: Outcome): CauseReport[] {
   const { code, standing, symbols } = outcome
   const hasSymbol = symbols?.some((use) => use.severity === 'error' && use.code === code)
-  if (!code || hasSymbol || (standing === 'untested' && code !== 'not-covered')) return symbolKeys(outcome)
-  const words = sharedMessage(outcome)
-    .toLowerCase()
-    .replace(/['"`]|\.$/g, '')
-  return [...symbolKeys(outcome), `error ${words}`]
+  if (!code || hasSymbol || (standing === 'untested' && code !== 'not-covered')) return symbolReports(outcome)
+  const message = sharedMessage(outcome)
+  const key = `error ${message.toLowerCase().replace(/['"`]|\.$/g, '')}`
+  return [...symbolReports(outcome), { key, code, message }]
 }
 
-/** Each repository reports for itself, so no single one decides what all are told. */
-function commonest(values: (string | undefined)[]): string | undefined {
-  const counts = new Map<string, number>()
-  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1)
-  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0]
-}
+const COUNTED = ['code', 'message', 'symbol', 'severity', 'successor', 'guide'] as const
+type Counted = (typeof COUNTED)[number]
 
-/** `outcomes` are all those with the key, on the host `dsh`. */
-export function causeOf(key: string, dsh: string, outcomes: Outcome[]): Cause {
-  const [id, count] = [hash('sha256', key).slice(0, 12), outcomes.length]
-  if (!key.startsWith(SYMBOL)) {
-    const code = commonest(outcomes.map(({ code }) => code)) ?? ''
-    return { id, code, message: outcomes.slice(0, 1).map(sharedMessage).join(), count }
+/** The reports of one cause. Each repository reports for itself, so all are told what most of them say. */
+export class CauseTally {
+  #count = 0
+  readonly #votes = new Map<Counted, Map<string, number>>()
+
+  /** A `step` of -1 takes a report back. */
+  add(report: CauseReport, step: 1 | -1 = 1): void {
+    this.#count += step
+    for (const field of COUNTED) {
+      const [value, votes] = [report[field], remembered(this.#votes, field, () => new Map<string, number>())]
+      if (!value) continue
+      votes.set(value, (votes.get(value) ?? 0) + step)
+      if (votes.get(value) === 0) votes.delete(value)
+    }
   }
-  const symbol = key.slice(SYMBOL.length)
-  const uses = outcomes.flatMap(({ symbols }) => symbols?.find((use) => use.symbol === symbol) ?? [])
-  return {
-    id,
-    code: commonest(uses.map(({ code }) => code)) ?? '',
-    message: symbol,
-    count,
-    symbol,
-    successor: commonest(uses.map(({ successor }) => successor)),
-    guide: guideUrl(dsh, commonest(uses.map(({ guide }) => guide))),
-    broken: uses.filter(({ severity }) => severity === 'error').length,
+
+  cause(key: string, dsh: string): Cause {
+    const [code = '', message = '', symbol, successor, guide] = (
+      ['code', 'message', 'symbol', 'successor', 'guide'] as const
+    ).map((field) => [...(this.#votes.get(field) ?? [])].sort((a, b) => b[1] - a[1] || (a[0] < b[0] ? -1 : 1))[0]?.[0])
+    const shared = { id: hash('sha256', key).slice(0, 12), code, message, count: this.#count }
+    const broken = this.#votes.get('severity')?.get('error') ?? 0
+    return symbol ? { ...shared, symbol, successor, guide: guideUrl(dsh, guide), broken } : shared
   }
 }
 

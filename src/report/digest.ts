@@ -1,7 +1,7 @@
 // How a set of repositories fares on one release: the content of a notice, and of the release's page.
 import type { Channels } from '../registry/channels.ts'
 import { remembered } from '../system/values.ts'
-import { byImpact, type Cause, causeOf, symbolKeys } from './causes.ts'
+import { byImpact, type Cause, CauseTally, symbolReports } from './causes.ts'
 import { type Outcome, outcomesOn, type Summary } from './outcome.ts'
 import { type Counts, countStandings, STANDINGS } from './standing.ts'
 
@@ -39,10 +39,11 @@ export function entriesOn(summary: Summary, dsh: string, tags: string[]): Digest
 }
 
 function topSymbols(dsh: string, entries: DigestEntry[]): Cause[] {
-  const groups = new Map<string, DigestEntry[]>()
-  for (const entry of entries) for (const key of symbolKeys(entry)) remembered(groups, key, () => []).push(entry)
-  return [...groups]
-    .map(([key, group]) => causeOf(key, dsh, group))
+  const tallies = new Map<string, CauseTally>()
+  for (const report of entries.flatMap(symbolReports))
+    remembered(tallies, report.key, () => new CauseTally()).add(report)
+  return [...tallies]
+    .map(([key, tally]) => tally.cause(key, dsh))
     .sort(byImpact)
     .slice(0, MAX_CAUSES)
 }
