@@ -20,6 +20,10 @@ inputs:
   fail-on:
     description: "`check`: the verdicts that fail the step, or `none`."
     default: broken, needs-bump, inconclusive
+  scripts:
+    description: >-
+      `check`: also run the plugin's own typecheck and test scripts against the host's packages.
+      When empty, only in the check of our pull request.
   cache:
     description: "`check`: keep the host in the Actions cache."
     default: "true"

@@ -1,16 +1,21 @@
 // A subject made ready for any host: packed, with its companions and its settings.
 
-import { existsSync } from 'node:fs'
+import { existsSync, mkdtempSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import type { PluginUses } from '../changes/losses.ts'
+import { checkoutFiles } from '../plugin/checkout.ts'
 import { readLayer } from '../plugin/patches.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
 import { loadSubjects, registrySubject, type Subject } from '../plugin/subjects.ts'
+import { unpackCode } from '../registry/tarball.ts'
 import { InputError } from '../system/errors.ts'
+import { lazy } from '../system/values.ts'
 import type { Setup } from './attempt/sandbox.ts'
 import { type Packed, type Packer, pack } from './pack/pack.ts'
 
 export type Candidate = Pick<Setup, 'companions' | 'profile' | 'patch' | 'env' | 'calls' | 'browser'> & {
   plugin: Packed
+  uses(): Promise<PluginUses>
 }
 
 export async function prepareCandidate(
@@ -26,6 +31,7 @@ export async function prepareCandidate(
   // The command line reserves `desktop`, which is the web app under Electron.
   return {
     plugin: plugin as Packed,
+    uses: lazy(() => readUses(plugin as Packed, packer.folder)),
     companions: packed,
     profile: profile === 'desktop' ? 'web' : profile,
     patch,
@@ -54,4 +60,18 @@ async function findCompanion(
   const member =
     source.kind === 'folder' && source.plugin.workspace?.members.find(({ manifest }) => manifest.name === name)
   return member ? loadSubjects(join(source.root, member.path), registry) : [await registrySubject(name, registry)]
+}
+
+/** Reads a plugin's code from its folder, or from its tarball, which is then unpacked below `scratch`. */
+export async function readUses(
+  plugin: Pick<Packed, 'manifest' | 'folder'> & { file?: string },
+  scratch = '',
+): Promise<PluginUses> {
+  const [{ PluginCode }, { PluginUses }] = await Promise.all([
+    import('../changes/plugin-code.ts'),
+    import('../changes/losses.ts'),
+  ])
+  const folder = plugin.folder ?? mkdtempSync(join(scratch, 'code-'))
+  if (!plugin.folder) await unpackCode(plugin.file ?? '', folder)
+  return new PluginUses(await PluginCode.read(checkoutFiles(folder), '.', plugin.manifest))
 }

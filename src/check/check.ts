@@ -1,4 +1,5 @@
 // The check: each plugin, on each of its hosts.
+
 import { availableParallelism, tmpdir } from 'node:os'
 import pLimit from 'p-limit'
 import { HalfPublished } from '../host/host.ts'
@@ -11,14 +12,15 @@ import type { Report, Result } from '../report/schema.ts'
 import { cachePath } from '../system/cache.ts'
 import { type Browser, launchBrowser } from '../system/chrome.ts'
 import { fullDisk, scratchFolder } from '../system/cleanup.ts'
+import { findConfinement } from '../system/confinement.ts'
 import { DiskFull, InputError, isDiskFull, messageOf, RegistryError } from '../system/errors.ts'
-import { remembered } from '../system/values.ts'
 import { hasBrowserHalf } from './attempt/install.ts'
+import { stopped, type Tries } from './blame.ts'
 import { type Candidate, prepareCandidate } from './candidate.ts'
-import { examine } from './examine.ts'
+import { Examiner } from './examine.ts'
 import { BuildFailure, createBuilder } from './pack/build.ts'
-import { type CheckOptions, createRuntimes, type Runtimes } from './runtimes.ts'
-import { type Examination, resultOf, stopped, type Tries } from './verdict.ts'
+import { type CheckOptions, createRuntimes } from './runtimes.ts'
+import { type Examination, resultOf } from './verdict.ts'
 
 /** A starting host keeps a core busy, and takes about 300 MB. */
 const MAX_HOSTS_AT_ONCE = Math.min(availableParallelism(), 8)
@@ -36,6 +38,7 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
   const targets = await Promise.all(
     requests.map(({ subject, hosts }) => resolveHosts(hosts, runtimes.registry, subject.published)),
   )
+  findConfinement().catch(() => {})
   // No plugin or build code runs until every host is in place and saved.
   const hostsReady = (async () => {
     for (const version of new Set(targets.flat())) await runtimes.prepare(version, true).catch(throwBadInput)
@@ -64,10 +67,19 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
     if (hosts.includes(DECLARED) && writtenHosts(subject.published).length === 0) {
       onProgress(`${subject.name} names no dsh version, so "declared" means "latest". Name another with --dsh`)
     }
-    const resultOn = pluginChecker(subject, candidates[index] as Promise<Candidate>, runtimes)
+    const examiner = new Examiner(subject, candidates[index] as Promise<Candidate>, runtimes, options)
     const results = await limit.map(targets[index] ?? [], (version) => {
       onProgress(`Checking ${subject.name} on dsh ${version}`)
-      return resultOn(version)
+      return resultOn(subject, version, async () => {
+        const examination = await examiner.examine(version)
+        const { source, published } = subject
+        if (!options.scripts || source.kind !== 'folder' || !examination.host) return examination
+        const { scriptsStage } = await import('./scripts.ts')
+        const baseline = (): Promise<string | undefined> =>
+          runtimes.baseline(published, version).then((found) => (found?.isAvailable ? found.dsh : undefined))
+        const scripts = await scriptsStage({ ...source, dsh: version, builder, registry: options.registry, baseline })
+        return { ...examination, more: [...(examination.more ?? []), scripts] }
+      })
     })
     const named = await resolveHosts(
       hosts.filter((typed) => typed !== DECLARED),
@@ -82,42 +94,15 @@ function throwBadInput(error: unknown): void {
   if (error instanceof InputError) throw error
 }
 
-/** Each host is tried once, whether it is asked for or serves as a baseline. */
-function pluginChecker(
-  subject: Subject,
-  candidate: Promise<Candidate>,
-  runtimes: Runtimes,
-): (dsh: string) => Promise<Result> {
-  const results = new Map<string, Promise<Result>>()
-  async function examineOn(dsh: string): Promise<Examination> {
-    try {
-      return await runtimes.use(dsh, async (runtime) => examine(await candidate, runtime))
-    } catch (error) {
-      return { gate: evaluateGate(subject.published, dsh), tries: obstacleOf(error) }
-    }
-  }
-  const resultOn = (dsh: string): Promise<Result> =>
-    remembered(results, dsh, async () => {
-      const examination = await examineOn(dsh)
-      const result = resultOf(subject, dsh, examination)
-      // On a full disk anything can fail, and a control that passed some other day says nothing.
-      const disk =
-        result.verdict !== 'compatible' && result.verdict !== 'needs-bump' && fullDisk([tmpdir(), cachePath()])
-      return disk
-        ? resultOf(subject, dsh, { ...examination, codeMode: undefined, tries: obstacleOf(new DiskFull(disk)) })
-        : result
-    })
-
-  return async (dsh) => {
-    const result = await resultOn(dsh)
-    // A plugin that was never packed failed for a reason that no host has a part in.
-    const baseline =
-      result.verdict === 'broken' && result.integrity && (await runtimes.baseline(subject.published, dsh))
-    if (!baseline) return result
-    const verdict = baseline.isAvailable ? (await resultOn(baseline.dsh)).verdict : 'inconclusive'
-    const outcome = verdict === 'inconclusive' ? 'unavailable' : verdict === 'broken' ? 'already-broken' : 'regression'
-    return { ...result, baseline: { dsh: baseline.dsh, outcome } }
-  }
+async function resultOn(subject: Subject, dsh: string, examine: () => Promise<Examination>): Promise<Result> {
+  const stoppedBy = (error: unknown): Examination => ({
+    gate: evaluateGate(subject.published, dsh),
+    tries: obstacleOf(error),
+  })
+  const result = resultOf(subject, dsh, await examine().catch(stoppedBy))
+  // On a full disk anything can fail, and a control that passed some other day says nothing.
+  const disk = ['broken', 'inconclusive'].includes(result.verdict) && fullDisk([tmpdir(), cachePath()])
+  return disk ? resultOf(subject, dsh, stoppedBy(new DiskFull(disk))) : result
 }
 
 function obstacleOf(error: unknown): Tries {

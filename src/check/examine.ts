@@ -1,123 +1,239 @@
-// One plugin on one host: makes the attempts that verdict.ts needs, and no more.
-import { createHash } from 'node:crypto'
+// One plugin on each host: makes the attempts and the readings that verdict.ts needs, and no more.
+import { readFileSync } from 'node:fs'
 import { release } from 'node:os'
-import { join } from 'node:path'
+import type { Loss, PluginUses } from '../changes/losses.ts'
+import type { Root, Snapshot } from '../changes/snapshot.ts'
 import { askHostGate } from '../host/features.ts'
 import { evaluateGate } from '../plugin/gate.ts'
+import type { Subject } from '../plugin/subjects.ts'
 import type { Manifest } from '../registry/manifest.ts'
-import { DERIVED, readCached, writeCached } from '../system/cache.ts'
+import type { Place } from '../report/schema.ts'
+import { readCached, writeCached } from '../system/cache.ts'
+import { findConfinement } from '../system/confinement.ts'
 import { fitsPlatform } from '../system/platform.ts'
 import { remembered, valueAt } from '../system/values.ts'
-import { VERSION } from '../system/version.ts'
-import { attempt } from './attempt/attempt.ts'
-import { type Attempt, errorsOf, has } from './attempt/record.ts'
+import { hasBrowserHalf } from './attempt/install.ts'
+import { type Attempt, errorsOf, kindOf, Recorder } from './attempt/record.ts'
 import type { Runtime, Setup } from './attempt/sandbox.ts'
+import { judged, stopped } from './blame.ts'
 import type { Candidate } from './candidate.ts'
-import { type Examination, stopped, type Tries, withoutHostFaults } from './verdict.ts'
+import { type Comparison, needsBaseline, newFailures, type RunSummary, summaryOf } from './comparison.ts'
+import { failuresOf, withFailures } from './failures.ts'
+import type { Absence } from './probe/protocol.ts'
+import type { CheckOptions, Runtimes } from './runtimes.ts'
+import { NoSnapshot, snapshotOf } from './snapshots.ts'
+import { admittedAttempt, memoryFile, tryPlugin } from './tries.ts'
+import { type Examination, merged } from './verdict.ts'
 
-/** How many packages of one bundle we let through the gate, one refusal at a time. */
-const MAX_EXEMPTIONS = 50
-const NEEDS_ITS_SCRIPTS =
-  /bindings|\.node\b|prebuil|install(ed)? correctly|postinstall|build[/\\]Release|native (module|addon|build)/i
+type Run = Examination & { setup?: Setup }
 
-export async function examine(candidate: Candidate, runtime: Runtime): Promise<Examination> {
-  const { name, version, manifest, integrity } = candidate.plugin
-  const { host, node } = runtime
-  const modelled = evaluateGate(manifest, host.version)
-  // Where our model is too lenient, the host's refusal corrects it.
-  const asked = modelled.covered ? undefined : await askHostGate(host, node, manifest)
-  const known = { host, node: node.version, integrity, gate: asked ?? modelled }
-  if (asked?.invalid)
-    return { ...known, tries: stopped('install-failed', `The host refuses package.json: ${asked.invalid}`) }
-  if (!isForThisMachine(manifest)) {
-    return {
-      ...known,
-      tries: stopped('other-platform', `${name} does not support ${process.platform} on ${process.arch}.`),
+/** Each host is run once, whether it is asked for or serves as a baseline. */
+export class Examiner {
+  readonly #subject: Subject
+  readonly #candidate: Promise<Candidate>
+  readonly #runtimes: Runtimes
+  readonly #options: CheckOptions
+  readonly #runs = new Map<string, Promise<Run>>()
+
+  constructor(subject: Subject, candidate: Promise<Candidate>, runtimes: Runtimes, options: CheckOptions) {
+    this.#subject = subject
+    this.#candidate = candidate
+    this.#runtimes = runtimes
+    this.#options = options
+  }
+
+  async examine(dsh: string): Promise<Examination> {
+    const { setup, ...run } = await this.#runOn(dsh)
+    const attempt = merged(run)
+    if (!setup || attempt.observations.some((seen) => kindOf(seen) === 'obstacle' && seen.stage !== 'browser'))
+      return run
+    const reading = new Recorder()
+    const uses = await (await this.#candidate).uses()
+    for (const file of uses.code.notRead) reading.skip(file)
+    const comparison = await reading.timed('code', () => this.#compare(setup, attempt, uses, reading))
+    return { ...run, comparison, more: [reading.attempt] }
+  }
+
+  #runOn(dsh: string): Promise<Run> {
+    return remembered(this.#runs, dsh, () => this.#runtimes.use(dsh, (runtime) => this.#run(runtime)))
+  }
+
+  async #run(runtime: Runtime): Promise<Run> {
+    const candidate = await this.#candidate
+    const { name, version, manifest, integrity } = candidate.plugin
+    const { host, node } = runtime
+    const modelled = evaluateGate(manifest, host.version)
+    // Where our model is too lenient, the host's refusal corrects it.
+    const asked = modelled.covered ? undefined : await askHostGate(host, node, manifest)
+    const known = {
+      host,
+      node: node.version,
+      integrity,
+      gate: asked ?? modelled,
+      companions: candidate.companions.map((one) => one.name),
     }
+    if (asked?.invalid)
+      return { ...known, tries: stopped('install-failed', `The host refuses package.json: ${asked.invalid}`) }
+    if (!isForThisMachine(manifest))
+      return {
+        ...known,
+        tries: stopped('other-platform', `${name} does not support ${process.platform} on ${process.arch}.`),
+      }
+
+    const found = await findConfinement()
+    const [confinement, unconfined] = typeof found === 'string' ? [undefined, found] : [found]
+    const open: Setup = { ...candidate, runtime, exempt: asked && !asked.covered ? [`${name}@${version}`] : [] }
+    // `calls` are the author's own wish, and keep the network. So they get runs of their own, with no invented input.
+    const setup = confinement ? { ...open, confinement, calls: [] } : open
+    const options = {
+      review: (made: Attempt) => this.#review(made, runtime),
+      mayLeaveConfinement: !this.#options.staysConfined,
+    }
+    const trying = tryPlugin(setup, options)
+    // Both take a core, and the first host of a check leaves one free.
+    this.#snapshot(runtime).catch(() => {})
+    setTimeout(() => candidate.uses().catch(() => {}), 100).unref()
+    const tries = await trying
+    const hasTurn = (made: Attempt): boolean =>
+      'turn' in made.times && !made.observations.some((seen) => seen.severity === 'error' && seen.stage === 'turn')
+    if (open.calls.length === 0 || !hasTurn(judged(tries))) return { ...known, setup, tries, unconfined }
+    const calls = confinement && (await tryPlugin({ ...open, browser: undefined, isCallsOnly: true }, options))
+    const codeMode = hasTurn(judged(calls ?? tries))
+      ? await tryPlugin({ ...open, isCodeMode: true, isCallsOnly: true }, options)
+      : undefined
+    return { ...known, setup, tries, unconfined, calls, codeMode }
   }
-  const setup: Setup = { ...candidate, runtime, exempt: asked && !asked.covered ? [`${name}@${version}`] : [] }
-  const tries = await tryPlugin(setup)
-  const hasTurn = tries.last.times.turn !== undefined && errorsOf(withoutHostFaults(tries)).length === 0
-  const codeMode = setup.calls.length > 0 && hasTurn ? await tryPlugin({ ...setup, isCodeMode: true }) : undefined
-  return { ...known, tries, codeMode, companions: candidate.companions.map((companion) => companion.name) }
-}
 
-/** A failure is tried again, and compared with the bare host. */
-async function tryPlugin(setup: Setup): Promise<Tries> {
-  const first = await admittedAttempt(setup)
-  // The port may be held by this very plugin, on another host.
-  if (has(first, 'port-in-use') && !setup.runsAlone) return tryPlugin({ ...setup, runsAlone: true })
-  const [error] = errorsOf(first)
-  if (!error) return { last: first }
-
-  const needsPage = (one: Attempt): boolean => errorsOf(one).some(({ stage }) => stage === 'browser')
-  const isHang = has(first, 'hang')
-  const bare = control(setup, needsPage(first), isHang || first.hasFailedStep)
-  if (isHang || errorsOf(first).every(({ isInHost }) => isInHost)) {
-    const tries = { last: first, ...(await bare) }
-    if (isHang || errorsOf(withoutHostFaults(tries)).length === 0) return tries
+  /** The page's part is made only for a plugin with a browser half. */
+  async #snapshot(runtime: Runtime): Promise<Snapshot> {
+    const { plugin, browser } = await this.#candidate
+    return snapshotOf(runtime, hasBrowserHalf(plugin.manifest) ? browser : undefined)
   }
-  const allowsScripts = has(first, 'scripts-blocked') && NEEDS_ITS_SCRIPTS.test(error.message)
-  const isPatient = has(first, 'host-crashed') || has(first, 'tool-not-listed')
-  const [last] = await Promise.all([admittedAttempt({ ...setup, allowsScripts, isPatient }), bare])
-  if (has(last, 'port-in-use') && !setup.runsAlone) return tryPlugin({ ...setup, runsAlone: true })
-  return { first, last, allowsScripts, ...(await (needsPage(last) && !needsPage(first) ? control(setup, true) : bare)) }
-}
 
-/** An attempt in which every package that the gate refuses is let through. */
-async function admittedAttempt(setup: Setup, earlier: Attempt['refusals'] = {}): Promise<Attempt> {
-  const made = await attempt(setup)
-  const refusals = { ...earlier, ...made.refusals }
-  const unexempted = Object.keys(made.refusals).filter((id) => !setup.exempt.includes(id))
-  if (unexempted.length === 0 || setup.exempt.length >= MAX_EXEMPTIONS) return { ...made, refusals }
-  setup.exempt.push(...unexempted)
-  return admittedAttempt(setup, refusals)
-}
-
-/** The same setup without the plugin or its settings. When companions fail there, the host is also run without them. */
-async function control(
-  setup: Setup,
-  needsPage: boolean,
-  isFresh = false,
-): Promise<Pick<Tries, 'control' | 'hostAlone'>> {
-  const { runtime, profile, exempt, companions, isCodeMode } = setup
-  const browser = needsPage ? setup.browser : undefined
-  const bare: Setup = { runtime, profile, companions, exempt, isCodeMode, browser, env: {}, calls: [] }
-  const made = await bareAttempt(bare, isFresh)
-  if (companions.length === 0 || isHealthy(made)) return { control: made }
-  return { control: made, hostAlone: await bareAttempt({ ...bare, companions: [] }, false) }
-}
-
-const controls = new Map<string, Promise<Attempt>>()
-
-/** A pass is remembered with the host. */
-async function bareAttempt(bare: Setup, isFresh: boolean): Promise<Attempt> {
-  const { runtime, profile, browser, companions, isCodeMode } = bare
-  const identity = [
-    VERSION,
-    runtime.node.version,
-    profile,
-    !!browser,
-    isCodeMode,
-    companions.map(({ integrity }) => integrity),
-  ]
-  const file = join(
-    runtime.host.folder,
-    DERIVED,
-    `control-${createHash('sha256').update(String(identity)).digest('hex').slice(0, 16)}.json`,
-  )
-  async function run(): Promise<Attempt> {
-    const made = await attempt(bare)
-    if (isHealthy(made)) writeCached(file, made)
-    return made
+  /** Finds each absent read in the plugin's code, which tells whether it has a guard. */
+  async #review(made: Attempt, runtime: Runtime): Promise<Attempt> {
+    const absences = made.notes.filter((note) => note.type === 'absence')
+    if (absences.length === 0) return withFailures(made, () => undefined)
+    const [{ guardOf }, { symbolOf }] = await Promise.all([
+      import('../changes/guards.ts'),
+      import('../changes/snapshot.ts'),
+    ])
+    const [{ code, reader }, snapshot] = await Promise.all([
+      (await this.#candidate).uses(),
+      this.#snapshot(runtime).catch(() => undefined),
+    ])
+    const symbols = new Map<string, string | undefined>()
+    const keyOf = ({ frame, member }: Absence): string => `${member} ${frame}`
+    for (const absence of absences) {
+      const { owner, member, frame, side } = absence
+      const at = this.#positionIn(frame)
+      const file = code.files.find((one) => one.path === at?.path && one.side === side)
+      const use = at && file && reader.addReached(file, code.offsetAt(file, at.line, at.column), rootOf(owner), member)
+      const api = snapshot?.[side]
+      // In a dependency we cannot see a guard, and only a failure that follows makes it count.
+      const isUnguarded = use ? ['none', 'catch'].includes(guardOf(use)) : !file
+      if (isUnguarded) symbols.set(keyOf(absence), use && api ? symbolOf(api, use.path) : `${owner}.${member}`)
+    }
+    return withFailures(made, (absence) => symbols.get(keyOf(absence)))
   }
-  // Whether Code Mode can start depends on the machine as it is today.
-  if (isFresh || isCodeMode) return run()
-  return readCached<Attempt>(file) ?? remembered(controls, file, () => run().finally(() => controls.delete(file)))
+
+  /** The first frame of a stack that is in the plugin's own package. */
+  #positionIn(stack: string): { path: string; line: number; column: number } | undefined {
+    const frame = new RegExp(
+      `(?<![\\w/.-])${RegExp.escape(this.#subject.name)}[/\\\\]((?!node_modules)[^\\s():?]+)(?:\\?\\S*?)?:(\\d+)(?::(\\d+))?`,
+    )
+    const [, path, line, column = 1] = frame.exec(stack) ?? []
+    return path ? { path: path.replaceAll('\\', '/'), line: Number(line), column: Number(column) } : undefined
+  }
+
+  async #compare(setup: Setup, attempt: Attempt, uses: PluginUses, reading: Recorder): Promise<Comparison> {
+    const { runtime } = setup
+    const { findLosses } = await import('../changes/losses.ts')
+    const target = await this.#snapshot(runtime).catch((error) => {
+      if (!(error instanceof NoSnapshot)) throw error
+      if (attempt.observations.every((seen) => kindOf(seen) === 'warning'))
+        reading.add('code', error.failure?.code === 'no-browser' ? 'no-browser' : 'stage-unsupported', error.message)
+    })
+    const comparison: Comparison = {
+      dsh: runtime.host.version,
+      losses: target ? await findLosses(uses, target) : [],
+      places: await this.#placesIn(attempt, uses),
+    }
+    const chosen =
+      needsBaseline(attempt, comparison.losses) &&
+      (await this.#runtimes.baseline(this.#subject.published, runtime.host.version))
+    if (!chosen) return comparison
+    if (!chosen.isAvailable) return { ...comparison, baseline: { dsh: chosen.dsh } }
+
+    const older = await this.#runtimes.prepare(chosen.dsh)
+    const isFound = (losses: Loss[]): boolean =>
+      needsBaseline(
+        attempt,
+        losses.filter(({ isOnBaseline }) => isOnBaseline),
+      )
+    const early = needsBaseline(attempt, []) ? this.#summaryOn(older) : undefined
+    const before = comparison.losses.length > 0 ? await this.#snapshot(older).catch(() => undefined) : undefined
+    const losses = target && before ? await findLosses(uses, target, before) : comparison.losses
+    const outcome = await (early ?? (isFound(losses) ? this.#summaryOn(older) : undefined))
+    const failedTwice =
+      newFailures(attempt, outcome).length > 0
+        ? failuresOf(await admittedAttempt(setup)).map(({ feature }) => feature)
+        : []
+    return { ...comparison, losses, failedTwice, baseline: { dsh: chosen.dsh, host: older.host, outcome } }
+  }
+
+  /** How the plugin fares on a baseline, which is remembered for its tarball. Undefined when we cannot tell. */
+  async #summaryOn(runtime: Runtime): Promise<RunSummary | undefined> {
+    const { plugin, companions, profile, patch, env, calls, browser } = await this.#candidate
+    const packages = [plugin, ...plugin.siblings, ...companions].map(({ integrity }) => integrity)
+    const isConfined = typeof (await findConfinement()) !== 'string'
+    const file = memoryFile({ runtime }, 'baseline', [
+      packages,
+      profile,
+      patch && readFileSync(patch, 'utf8'),
+      env,
+      calls,
+      !!browser,
+      isConfined,
+      this.#options.staysConfined,
+    ])
+    const known = readCached<RunSummary>(file)
+    if (known) return known
+    const attempt = await this.#runOn(runtime.host.version).then(merged, () => undefined)
+    if (
+      !attempt ||
+      (errorsOf(attempt).length === 0 && attempt.observations.some((seen) => kindOf(seen) === 'obstacle'))
+    )
+      return undefined
+    writeCached(file, summaryOf(attempt))
+    return summaryOf(attempt)
+  }
+
+  /** The plugin's line for each stack. An error that is thrown elsewhere may quote a name that the plugin has. */
+  async #placesIn(attempt: Attempt, { code }: PluginUses): Promise<Map<string, Place>> {
+    const places = new Map<string, Place>()
+    const stacks = [
+      ...attempt.observations,
+      ...failuresOf(attempt).map(({ error }) => ({ message: '', log: error.stack })),
+    ]
+    for (const { message, log = '' } of stacks) {
+      const at = this.#positionIn(log)
+      if (at) places.set(log, await code.inSource(at.path, at.line, at.column))
+      for (const [, name] of at
+        ? []
+        : message.matchAll(/(?:namespace|service|slot|tool|command|preset|row|named)s?:? ["'`]?([\w./-]{3,})/g)) {
+        const files = code.files.toSorted((a, b) => Number(a.isShipped) - Number(b.isShipped))
+        const pattern = new RegExp(`(?<=["'\`]|id: )${RegExp.escape(name ?? '')}(?=["'\`\\s])`)
+        const file = files.find(({ text }) => pattern.test(text))
+        if (file && !places.has(message)) places.set(message, await code.placeAt(file, file.text.search(pattern)))
+      }
+    }
+    return places
+  }
 }
 
-function isHealthy({ observations }: Attempt): boolean {
-  return observations.every(({ severity, isInHost }) => severity === 'warning' || isInHost)
+function rootOf(name: string): Root {
+  return { kind: name.startsWith('@') ? 'module' : /^[A-Z]/.test(name) ? 'type' : 'service', name }
 }
 
 function isForThisMachine(manifest: Manifest): boolean {

@@ -30,6 +30,10 @@ export interface CheckOptions {
   registry: Registry
   onProgress?: (message: string) => void
   remoteCache?: RemoteCache
+  /** Also run the plugin's own typecheck and tests. */
+  scripts?: boolean
+  /** Plugin code never runs outside confinement, where there is one, even if it then does not start. */
+  staysConfined?: boolean
 }
 
 export interface Runtimes {

@@ -42,12 +42,34 @@ program
 
 program
   .command('check')
-  .description('smoke-load the packed plugin on the real host')
+  .description('install the plugin on the real host, use it, and compare it with its last host')
   .argument('[plugin]', PLUGIN, '.')
   .addOption(hostOption('declared'))
+  .option('--scripts', "also run its own typecheck and test scripts, with the host's packages at that version")
   .option('--json', JSON_OUTPUT)
   .addHelpText('after', examples('check --dsh next', 'check packages/search --dsh 0.1.0-rc.8 --json'))
   .action(lazily(() => import('./commands/check.ts')))
+
+program
+  .command('changes')
+  .description("list the plugin's uses of what the host has changed; runs none of its code")
+  .argument('[plugin]', PLUGIN, '.')
+  .addOption(hostOption('latest'))
+  .option('--from <version>', "the host to compare with (default: the plugin's baseline)")
+  .option('--all', 'with --from: list all that changed between the two hosts')
+  .option('--json', JSON_OUTPUT)
+  .addHelpText('after', examples('changes --dsh next', 'changes --all --from 0.1.0-rc.8 --dsh 0.2.1-rc.2'))
+  .action(lazily(() => import('./commands/changes.ts')))
+
+program
+  .command('repair')
+  .description('make the mechanical fixes, check them on both hosts, and keep those that hold')
+  .argument('[dir]', 'the repository, or a folder in it', '.')
+  .addOption(hostOption('latest'))
+  .option('--dry-run', 'show the diff and write nothing')
+  .option('--json', JSON_OUTPUT)
+  .addHelpText('after', examples('repair --dsh next --dry-run', 'repair packages/search --dsh 0.2.1-rc.2'))
+  .action(lazily(() => import('./commands/repair.ts')))
 
 program
   .command('bump')
@@ -57,6 +79,7 @@ program
   .addOption(new Option('--strategy <how>', 'keep the old hosts, or drop them').choices(['widen', 'replace']))
   .option('--dry-run', 'show the diff and write nothing')
   .option('--resume', 'has no effect: every bump finishes an earlier one')
+  .option('--no-read', 'do not compare the code with the new host, which installs that host')
   .option('--no-lockfile', 'leave lockfiles as they are')
   .option('--json', 'list each edit, and each thing left alone, as JSON')
   .addHelpText('after', examples('bump --dsh next --dry-run', 'bump --dsh 0.2.2-rc.1 --strategy replace'))

@@ -73,43 +73,67 @@ export async function installHost(registry: Registry, version: string, onInstall
 }
 
 async function install(registry: Registry, version: string, folder: string): Promise<void> {
-  const [{ overrides, missing }, pnpm] = await Promise.all([
-    readRelease(registry, version),
-    packageManager('pnpm@12', registry),
-  ])
-  if (missing.length > 0) throw new HalfPublished(version, missing)
-  writeFileSync(join(folder, 'package.json'), JSON.stringify({ dependencies: { [HOST_PACKAGE]: version } }))
-  // Hoisted, as `npm install --global` lays it out.
-  writeFileSync(join(folder, 'pnpm-workspace.yaml'), JSON.stringify({ nodeLinker: 'hoisted', overrides }))
   const others = installedHosts(hostsFolder(registry))
   reuseChoices(others[0], folder)
+  // A hard link is safe here: a host whose files change is installed again, and pnpm then verifies its store.
+  const settings = pnpmSettings({ package_import_method: 'auto', dangerously_allow_all_builds: true })
+  await installHostPackages(registry, version, undefined, folder, settings)
 
-  using home = scratchFolder()
-  const run = (args: string[], settings: Record<string, string>): Launch => ({
-    command: pnpm.command,
-    args: [...pnpm.args, ...args],
-    cwd: folder,
-    env: {
-      ...scrubbedEnvironment(home.path, [dirname(pathNode().path)]),
-      ...settings,
-      // A hard link is safe here: a host whose files change is installed again, and pnpm then verifies its store.
-      ...pnpmSettings({ package_import_method: 'auto', dangerously_allow_all_builds: true }),
-    },
-  })
-  {
-    using access = registryAccess(home.path, registry.config)
-    const { code, output } = await runInstaller(
-      run(['install', '--no-frozen-lockfile', '--ignore-scripts'], access.env),
-    )
-    if (code !== 0) throw await installFailure(registry, version, output)
-  }
   // The host boots without its install scripts, so one that fails here, for want of a compiler, costs only its part.
+  using home = scratchFolder()
   using access = registryAccess(home.path, withoutCredentials(registry.config))
-  await runChild(run(['rebuild', '--pending'], access.env), SCRIPTS_LIMIT_MS)
-
+  const run = async (...args: string[]): Promise<unknown> =>
+    runChild(await pnpmLaunch(registry, args, folder, home.path, { ...access.env, ...settings }), SCRIPTS_LIMIT_MS)
+  await run('rebuild', '--pending')
   const unused = others.slice(MAX_HOSTS - 1).filter((old) => Date.now() - statSync(old).mtimeMs > IN_USE_MS)
   unused.forEach(discard)
-  if (unused.length > 0) await runChild(run(['store', 'prune'], access.env), SCRIPTS_LIMIT_MS)
+  if (unused.length > 0) await run('store', 'prune')
+}
+
+/** Installs the whole host, or those of `names` that its release has, at the versions it was released with. */
+export async function installHostPackages(
+  registry: Registry,
+  version: string,
+  names: string[] | undefined,
+  folder: string,
+  settings = {},
+): Promise<void> {
+  const [{ packages, overrides, missing }] = await Promise.all([
+    readRelease(registry, version, { roots: names }),
+    packageManager('pnpm@12', registry),
+  ])
+  const roots = (names ?? [HOST_PACKAGE]).filter((name) => packages.has(name))
+  const lacking = missing.filter((id) => roots.length === 0 || !names?.some((name) => id === `${name}@${version}`))
+  if (lacking.length > 0) throw new HalfPublished(version, lacking)
+  writeFileSync(
+    join(folder, 'package.json'),
+    JSON.stringify({ dependencies: Object.fromEntries(roots.map((name) => [name, version])) }),
+  )
+  // Hoisted, as `npm install --global` lays it out.
+  writeFileSync(join(folder, 'pnpm-workspace.yaml'), JSON.stringify({ nodeLinker: 'hoisted', overrides }))
+  using home = scratchFolder()
+  using access = registryAccess(home.path, registry.config)
+  const args = ['install', '--no-frozen-lockfile', '--ignore-scripts', '--ignore-pnpmfile']
+  const { code, output } = await runInstaller(
+    await pnpmLaunch(registry, args, folder, home.path, { ...access.env, ...settings }),
+  )
+  if (code !== 0) throw await installFailure(registry, version, output)
+}
+
+async function pnpmLaunch(
+  registry: Registry,
+  args: string[],
+  cwd: string,
+  home: string,
+  env: Record<string, string>,
+): Promise<Launch> {
+  const pnpm = await packageManager('pnpm@12', registry)
+  return {
+    command: pnpm.command,
+    args: [...pnpm.args, ...args],
+    cwd,
+    env: { ...scrubbedEnvironment(home, [dirname(pathNode().path)]), ...env },
+  }
 }
 
 /** Newest first. */

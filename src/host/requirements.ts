@@ -1,6 +1,7 @@
 // A plugin's declarations, beside the packages that an installed host has.
 
 import { admits, ENGINES_KEY, meets, requirementsOf } from '../plugin/gate.ts'
+import { peersNpmRefuses } from '../plugin/npm-peers.ts'
 import type { Manifest } from '../registry/manifest.ts'
 import { specsOf } from '../registry/manifest.ts'
 import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
@@ -21,7 +22,7 @@ export function requirementsOn(manifest: Manifest, host: Host): Requirement[] {
   })
 }
 
-export function declarationWarnings(manifest: Manifest, host: Host): Finding[] {
+export function declarationWarnings(manifest: Manifest, host: Host, baseline?: Host): Finding[] {
   const names = (field: unknown, isWanted: (name: string) => boolean): string =>
     specsOf(field)
       .map(([name]) => name)
@@ -32,9 +33,34 @@ export function declarationWarnings(manifest: Manifest, host: Host): Finding[] {
     manifest.peerDependencies,
     (name) => versionOnHost(host, name) === undefined && !isPageModule(name),
   )
+  const wasGone = baseline && gone.split(', ').every((name) => !versionOnHost(baseline, name))
+  const refused = peersNpmRefuses(manifest, host.version)
+    .map(([name, range]) => `${name}@"${range}"`)
+    .join(', ')
   return [
-    ...(shadowing ? [finding('declarations', 'host-dependency', `"dependencies" lists ${shadowing}.`)] : []),
-    ...(gone ? [finding('declarations', 'peer-gone', `dsh ${host.version} does not install ${gone}.`)] : []),
+    ...(refused
+      ? [
+          {
+            ...finding(
+              'declarations',
+              'peer-npm-rejects',
+              `The gate admits dsh ${host.version}, but npm does not, for ${refused}.`,
+            ),
+            alsoOnBaseline: true,
+          },
+        ]
+      : []),
+    ...(shadowing
+      ? [{ ...finding('declarations', 'host-dependency', `"dependencies" lists ${shadowing}.`), alsoOnBaseline: true }]
+      : []),
+    ...(gone
+      ? [
+          {
+            ...finding('declarations', 'peer-gone', `dsh ${host.version} does not install ${gone}.`),
+            alsoOnBaseline: wasGone,
+          },
+        ]
+      : []),
   ]
 }
 

@@ -48,7 +48,10 @@ export function readLayer(file: string, bundle?: string): PatchLayer {
   if (!existsSync(file)) throw new InputError(`${file}: no such file.`)
   const bytes = readFileSync(file)
   if (bytes.length > MAX_BYTES) throw new InputError(`${file}: larger than 1 MB.`)
-  const text = bytes.toString()
+  return parseLayer(bytes.toString(), file, bundle)
+}
+
+export function parseLayer(text: string, file: string, bundle?: string): PatchLayer {
   let patches: unknown
   try {
     patches = load(text, { schema: SCHEMA })

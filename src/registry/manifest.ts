@@ -74,3 +74,16 @@ export function installedManifest(folder: string): Manifest | undefined {
   const file = join(folder, 'package.json')
   return existsSync(file) ? parseManifest(readFileSync(file, 'utf8'), file) : undefined
 }
+
+/** The file that an `exports` value leads to, under these conditions. */
+export function exportTarget(value: unknown, conditions: string[]): string | undefined {
+  if (!isRecord(value))
+    return Array.isArray(value) ? exportTarget(value[0], conditions) : typeof value === 'string' ? value : undefined
+  const key = Object.keys(value).find((name) => name === 'default' || conditions.includes(name))
+  return key && exportTarget(value[key], conditions)
+}
+
+/** The script of a package's browser half. */
+export function browserScriptOf(manifest: Manifest): string | undefined {
+  return exportTarget(valueAt(manifest.exports, './client'), ['browser', 'import'])
+}

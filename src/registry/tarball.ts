@@ -1,5 +1,4 @@
-import { gzipSync } from 'node:zlib'
-import { Header, list, Pax } from 'tar'
+import { extract, Header, list, Pax } from 'tar'
 import { InputError, messageOf } from '../system/errors.ts'
 import { type Manifest, parseManifest } from './manifest.ts'
 
@@ -24,20 +23,29 @@ export async function manifestInTarball(file: string): Promise<Manifest> {
   return parseManifest(Buffer.concat(chunks).toString(), `${file}: package.json`)
 }
 
-/** A package tarball of these files. The same files always give the same bytes. */
-export function packFiles(files: Record<string, string | Buffer>, executables: string[] = []): Buffer {
-  const isExecutable = new Set(executables)
-  const blocks = Object.entries(files).flatMap(([name, content]) => {
-    const [path, body] = [`package/${name}`, Buffer.from(content)]
-    const header = new Header({
-      path,
-      size: body.length,
-      mode: isExecutable.has(name) ? 0o755 : 0o644,
-      type: 'File',
-      mtime: new Date(0),
-    })
-    const longName = header.encode() ? [new Pax({ path }).encode()] : []
-    return [...longName, header.block as Buffer, body, Buffer.alloc(-body.length & 511)]
-  })
-  return gzipSync(Buffer.concat([...blocks, Buffer.alloc(1024)]), { level: 1 })
+/** Unpacks the text files that code is made of, and no link. */
+export function unpackCode(file: string, folder: string): Promise<void> {
+  const filter = (path: string, entry: object): boolean =>
+    Reflect.get(entry, 'type') === 'File' && /\.([cm]?[jt]sx?|css|map|ya?ml|json)$/.test(path)
+  return extract({ file, cwd: folder, strip: 1, filter, preserveOwner: false })
+}
+
+export interface TarEntry {
+  name: string
+  size: number
+  isExecutable?: boolean
+  chunks: Iterable<Buffer>
+}
+
+/** The blocks of a package's tar file, one at a time. The same files always give the same bytes. */
+export function* tarBlocks(entries: TarEntry[]): Generator<Buffer> {
+  for (const { name, size, isExecutable, chunks } of entries) {
+    const path = `package/${name}`
+    const header = new Header({ path, size, mode: isExecutable ? 0o755 : 0o644, type: 'File', mtime: new Date(0) })
+    if (header.encode()) yield new Pax({ path }).encode()
+    yield header.block as Buffer
+    yield* chunks
+    yield Buffer.alloc(-size & 511)
+  }
+  yield Buffer.alloc(1024)
 }

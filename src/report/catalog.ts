@@ -98,6 +98,22 @@ export const CATALOG = {
   ),
   'call-failed': error('A tool call answered with an error.', 'Fix the tool, or its `arguments` in the settings.'),
   'unexpected-answer': error('A tool answered without the text under `expect`.', 'Fix the tool, or the expectation.'),
+  'use-failed': error(
+    'A tool, command, route, listener, timer or control fails where it meets the host.',
+    'Fix the line that the finding names.',
+  ),
+  'request-refused': error(
+    'The host refuses the arguments of an RPC that the browser half sends. It answers 200, so the page shows nothing.',
+    "Send the fields that the host's endpoint now takes.",
+  ),
+  'session-unreadable': error(
+    "After a restart, the host cannot open a session in which the plugin ran. The user's history is lost.",
+    'Write only event types that the host knows, and keep your own data elsewhere.',
+  ),
+  regression: error(
+    'This worked on the baseline, and is gone or fails here with nothing in its place.',
+    'Use what replaced it. If the loss is known and harmless, list its symbol under `accept`.',
+  ),
   'page-failed': error(
     'The page shows "Failed to load plugins" in place of the app.',
     'Fix the error in the browser half, or keep on the row that others wait for.',
@@ -183,9 +199,37 @@ export const CATALOG = {
     'The plugin failed once and then passed. This blocks automerge.',
     'Look for a race in what it does at start.',
   ),
+  'symbol-gone': warning(
+    'The plugin uses a name that this host does not have. The check did not reach that line, or the plugin catches the error.',
+    'Use what replaced it. If the loss is known and harmless, list the symbol under `accept`.',
+  ),
+  'method-missing': warning(
+    'The host calls a method that an object of the plugin does not have.',
+    "Add the method, or extend the host's class.",
+  ),
+  'row-replaced': warning(
+    "A row with the id of one of the host's takes its place, and the host prints nothing.",
+    'Give your row another id.',
+  ),
+  'never-provided': warning(
+    'Neither the host nor the plugin has this event, service or class. That is fine if another plugin brings it.',
+    'Use the name that the host has, or name that other plugin under `with`.',
+  ),
+  'unknown-session-event': warning(
+    'The host refuses to open a session that holds an event type that it does not know.',
+    'Keep your own data outside the session.',
+  ),
   'host-dependency': warning(
     "A host package under `dependencies` shadows the host's own copy.",
     'Move it to `peerDependencies`.',
+  ),
+  'peer-npm-rejects': warning(
+    'By the rules of npm, a range admits only the prereleases of a version that it names. A checkout gets an older host package, or ERESOLVE.',
+    'Add a term for this host to the range, such as `|| ^0.2.1-rc.2`. `bump` does so where there is a lockfile or a host pin.',
+  ),
+  'script-failed': error(
+    "One of the plugin's own scripts passes with the host packages that it pins, and fails with this host's.",
+    'Fix the line that the finding names. The `scripts` setting chooses which scripts run.',
   ),
   'peer-gone': warning(
     'The plugin names a peer that this host does not have. The gate compares only its range.',
@@ -204,8 +248,8 @@ export const CATALOG = {
     'Use the slot that replaced it.',
   ),
   'listener-failed': warning(
-    'An event listener throws. The host only logs it, so what the listener does is missing.',
-    'Fix the listener.',
+    'A listener or a timer throws an error of its own. The host at most logs it, so what it does is missing.',
+    'Handle the error.',
   ),
   'page-error': warning('The browser half throws, though it loads and its slots render.', 'Handle the error.'),
   'mcp-no-tools': warning(

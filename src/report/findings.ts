@@ -1,6 +1,6 @@
 import { clip, printable, withoutWorkflowCommands } from '../system/text.ts'
 import { CATALOG, type Explanation, type FindingCode } from './catalog.ts'
-import type { Finding, StageName } from './schema.ts'
+import type { Finding, Result, StageName } from './schema.ts'
 
 const SECRETS = [
   /(?<=[?&]token=|_auth(?:Token)?=|\bBearer )[\w.~+/=-]+/g,
@@ -26,4 +26,19 @@ export function finding(stage: StageName, code: FindingCode, message: string, lo
     ...(log?.trim() && { log: quoted(log, 3000) }),
     ...(actionable && { actionable }),
   }
+}
+
+/**
+ * What a result holds, in a form that outlasts an edit: one key for each finding, in order, and one more if it is broken.
+ * An edit moves lines, and a warning's words may differ from run to run, so neither is part of a key.
+ */
+export function findingKeys({ path, dsh, verdict, findings }: Result): string[] {
+  const counts = new Map<string, number>()
+  const names = findings.map(({ symbol, severity, code, message }) => {
+    const name = `${severity} ${code} ${severity === 'error' ? message.replace(/\d+/g, '') : ''}`
+    if (symbol) return symbol
+    counts.set(name, (counts.get(name) ?? 0) + 1)
+    return `${name} ${counts.get(name)}`
+  })
+  return [...names, ...(verdict === 'broken' ? [verdict] : [])].map((name) => `${path} ${dsh} ${name}`)
 }

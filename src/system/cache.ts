@@ -1,6 +1,7 @@
 // Our cache, which outlives a run and may be shared by several at once.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import envPaths from 'env-paths'
 import { scratchFolder } from './cleanup.ts'
 import { remembered } from './values.ts'
@@ -9,6 +10,7 @@ import { remembered } from './values.ts'
 const SEAL = '.seal'
 /** In a cached folder: what we learn later, which the seal leaves out. */
 export const DERIVED = 'derived'
+const MAX_RENAMES = 20
 const NEVER_LOADED = /\.(md|map|d\.[cm]?ts)$/
 const ABANDONED_AFTER_MS = 24 * 3600_000
 const building = new Map<string, Promise<void>>()
@@ -35,10 +37,15 @@ async function build(folder: string, fill: (staging: string) => Promise<void>): 
   await fill(staging)
   writeFileSync(join(staging, SEAL), measure(staging).size)
   mkdirSync(dirname(folder), { recursive: true })
-  try {
-    renameSync(staging, folder)
-  } catch (error) {
-    if (!existsSync(folder)) throw error
+  // On Windows, a virus scanner holds new files open for a moment.
+  for (let tries = 1; !existsSync(folder); tries++) {
+    try {
+      renameSync(staging, folder)
+    } catch (error) {
+      const isHeld = /^E(PERM|BUSY|ACCES)$/.test(String(Reflect.get(Object(error), 'code'))) && tries < MAX_RENAMES
+      if (isHeld) await setTimeout(50 * tries)
+      else if (!existsSync(folder)) throw error
+    }
   }
 }
 

@@ -3,12 +3,14 @@
 
 import { EventEmitter } from 'node:events'
 import { existsSync } from 'node:fs'
+import { createServer } from 'node:net'
 import { join } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
 import which from 'which'
 import { scratchFolder } from './cleanup.ts'
 import { within } from './deadline.ts'
 import { scrubbedEnvironment } from './environment.ts'
+import { listenOnLoopback } from './loopback.ts'
 import { startChild } from './process.ts'
 import type { Untyped } from './values.ts'
 
@@ -34,6 +36,7 @@ const FLAGS = [
   '--disable-features=Translate,OptimizationHints,MediaRouter,SpareRendererForSitePerProcess',
   '--use-mock-keychain',
   '--mute-audio',
+  '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--lang=en-US',
 ]
 
@@ -45,8 +48,8 @@ export interface Page extends Disposable {
 }
 
 export interface Browser extends Disposable {
-  /** A page with storage of its own. */
-  newPage(): Promise<Page>
+  /** A page with storage of its own. With `onlyPort`, that port on loopback is all that it can reach. */
+  newPage(onlyPort?: number): Promise<Page>
 }
 
 export async function launchBrowser(): Promise<Browser> {
@@ -63,11 +66,13 @@ export async function launchBrowser(): Promise<Browser> {
 
 async function launch(command: string, extraFlags: string[]): Promise<Browser> {
   const scratch = scratchFolder()
+  const { USERPROFILE = '', LOCALAPPDATA = '' } = process.env
   const child = startChild({
     command,
     args: [...FLAGS, ...extraFlags, `--user-data-dir=${join(scratch.path, 'profile')}`],
     cwd: scratch.path,
-    env: scrubbedEnvironment(scratch.path),
+    // On Windows, Chrome refuses the debugging pipe when it cannot find the user's default profile folder.
+    env: { ...scrubbedEnvironment(scratch.path), ...(process.platform === 'win32' && { USERPROFILE, LOCALAPPDATA }) },
     stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
   })
   const gone = child.exited.then(() => Promise.reject(new NoBrowser(`${command} ended: ${child.output().slice(-500)}`)))
@@ -96,8 +101,17 @@ async function launch(command: string, extraFlags: string[]): Promise<Browser> {
     return Promise.race([reply, gone])
   }
 
-  async function newPage(): Promise<Page> {
-    const { browserContextId } = await send('Target.createBrowserContext')
+  async function newPage(onlyPort?: number): Promise<Page> {
+    const deadEnd = onlyPort ? await listenOnLoopback(createServer((socket) => socket.destroy())) : undefined
+    const proxy = deadEnd && {
+      proxyServer: `127.0.0.1:${deadEnd.port}`,
+      proxyBypassList: `<-loopback>;127.0.0.1:${onlyPort}`,
+    }
+    const { browserContextId } = await send('Target.createBrowserContext', proxy).catch((error) => {
+      deadEnd?.close()
+      throw error
+    })
+    send('Browser.setDownloadBehavior', { behavior: 'deny', browserContextId }).catch(() => {})
     const { targetId } = await send('Target.createTarget', {
       url: 'about:blank',
       browserContextId,
@@ -108,7 +122,10 @@ async function launch(command: string, extraFlags: string[]): Promise<Browser> {
     return {
       send: (method, params) => send(method, params, sessionId),
       on: (event, listener) => void messages.on(`${sessionId} ${event}`, ({ params }) => listener(params)),
-      [Symbol.dispose]: () => void send('Target.disposeBrowserContext', { browserContextId }).catch(() => {}),
+      [Symbol.dispose]: () =>
+        void send('Target.disposeBrowserContext', { browserContextId })
+          .catch(() => {})
+          .finally(deadEnd?.close),
     }
   }
 

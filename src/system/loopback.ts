@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import type { AddressInfo, Server, Socket } from 'node:net'
+import { type AddressInfo, connect, createServer, type NetConnectOpts, type Server, type Socket } from 'node:net'
 
 export async function listenOnLoopback(server: Server): Promise<{ port: number; close(): void }> {
   const sockets = new Set<Socket>()
@@ -12,4 +12,13 @@ export async function listenOnLoopback(server: Server): Promise<{ port: number; 
       for (const socket of sockets) socket.destroy()
     },
   }
+}
+
+/** A server that hands each connection on to another address. */
+export function relayTo(target: NetConnectOpts): Server {
+  return createServer({ noDelay: true }, (near) => {
+    const far = connect({ ...target, noDelay: true })
+    near.on('error', () => far.destroy()).pipe(far)
+    far.on('error', () => near.destroy()).pipe(near)
+  })
 }

@@ -3,10 +3,8 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { REAL_HOSTS } from '../support/hosts.ts'
 import { checkSamples, readTable } from '../support/plugins.ts'
 
-const NOW = /^(calls|preset-ok|preset-throws|ui-factory|ui-pluginpage|kills-required|patch-.*)$/
-
 describe.each(REAL_HOSTS)('on dsh %s', (dsh) => {
-  const rows = readTable('test/field/expected.tsv').filter(([plugin, host]) => host === dsh && NOW.test(plugin!))
+  const rows = readTable('test/field/expected.tsv').filter(([, host]) => host === dsh)
   let results: Record<string, any>
   beforeAll(async () => {
     results = await checkSamples(

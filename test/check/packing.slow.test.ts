@@ -1,11 +1,11 @@
 import { readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { packFiles } from '../../src/registry/tarball.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
 import { OLD_HOST } from '../support/hosts.ts'
 import { outcome, pluginFiles } from '../support/plugins.ts'
+import { packFiles } from '../support/tarball.ts'
 
 const check = async (target: string) => (await lockstep(['check', target, '--dsh', OLD_HOST, '--json'])).json.results
 const unbuilt = (build: string, more = {}) => ({

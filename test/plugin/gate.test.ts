@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import { evaluateGate } from '../../src/plugin/gate.ts'
-import { packFiles } from '../../src/registry/tarball.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { packFiles } from '../support/tarball.ts'
 
 const rows: any[] = JSON.parse(readFileSync('test/data/gate.json', 'utf8'))
 const plugin = { name: 'dsh-sample', version: '1.0.0', dsh: { bundle: { patch: './cordis.patch.yml' } } }

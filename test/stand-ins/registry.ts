@@ -8,11 +8,11 @@ import { Parser } from 'tar'
 import { loadNpmConfig } from '../../src/registry/npm-config.ts'
 import { openRegistry, type Packument, type PublishedManifest } from '../../src/registry/registry.ts'
 import { readRelease } from '../../src/registry/release.ts'
-import { packFiles } from '../../src/registry/tarball.ts'
 import { exactVersion, HOST_PACKAGE, HOST_SCOPE, isLockstepName, sortVersions } from '../../src/registry/versions.ts'
 import { cachePath } from '../../src/system/cache.ts'
 import { lazy, remembered } from '../../src/system/values.ts'
 import { NEW_HOST } from '../support/hosts.ts'
+import { packFiles } from '../support/tarball.ts'
 import { wheelPackages } from './wheel.ts'
 
 export type PackageFiles = Record<string, string | Buffer>

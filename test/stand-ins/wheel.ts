@@ -6,11 +6,11 @@ import { chmodSync, globSync, mkdirSync, readdirSync, readFileSync, writeFileSyn
 import { dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import type { PublishedManifest, Registry } from '../../src/registry/registry.ts'
-import { packFiles } from '../../src/registry/tarball.ts'
 import { HOST_SCOPE } from '../../src/registry/versions.ts'
 import { cachedFolder, cachePath } from '../../src/system/cache.ts'
 import { scratchFolder } from '../../src/system/cleanup.ts'
 import { installPrograms } from '../support/system.ts'
+import { packFiles } from '../support/tarball.ts'
 
 const WHEEL = 'deepseek-harness-runtime-bin==0.2.1rc2'
 const LINUX_X64 = 'sha256:0a0a4eb85a22cd9339972e6a5ced77a27ec791353a5b220e3e10b8cdbbdeca39'

@@ -3,10 +3,10 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } 
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { parse } from 'yaml'
-import { packFiles } from '../../src/registry/tarball.ts'
 import { lockstep } from './command.ts'
 import { writeFiles } from './folder.ts'
 import { OLD_HOST } from './hosts.ts'
+import { packFiles } from './tarball.ts'
 
 export interface Sketch {
   /** The server half. */

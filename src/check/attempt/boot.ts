@@ -1,9 +1,12 @@
 // `boot`: every row and preset that the bundle inserts is active, no child has failed, and the host stays up.
+
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Side } from '../../changes/snapshot.ts'
 import { isSameRow, type Row, type RowState, type TreeState } from '../probe/protocol.ts'
 import { diagnose, gateRefusals, unwrap } from './diagnose.ts'
 import type { HostProcess } from './host-process.ts'
+import { has, type Recorder } from './record.ts'
 import { compileCacheOf } from './sandbox.ts'
 import { SETTLE_MS, type StageContext, stage, stayUp } from './stage.ts'
 
@@ -45,7 +48,9 @@ export async function bootStage(context: StageContext): Promise<Booted | undefin
     const altersPage = [...ownRows, ...turnedOff].some(({ name }) => name.startsWith('@deepseek-ai/dsh-client-'))
     return { ownRows, url, at, altersPage }
   })
-  return recorder.stopsAt('boot') ? undefined : booted
+  // Past a failed child or row we go on, so that it hides no other fault. With no row left, there is nothing to use.
+  const isDead = booted?.ownRows.every(({ state }) => state !== 'active') || has(recorder.attempt, 'not-admitted')
+  return isDead && recorder.stopsAt('boot') ? undefined : booted
 }
 
 /** The rest of `boot`, once the other stages are done. They have used up most of the time that the host must stay up. */
@@ -55,10 +60,27 @@ export async function lastLook(context: StageContext, { at }: Booted): Promise<v
       stayUp(context.host, Math.max(0, at + SETTLE_MS - performance.now())),
       saveCompileCache(context, ask),
     ])
+    await ask('awaitTimers')
     const tree = await onceStarted(context, ask, at)
     noteTree(tree, context)
-    for (const message of tree.swallowed) context.recorder.add('turn', 'listener-failed', message)
+    noteChildren(tree, 'server', (row) => isOwnRow(context, row), context.recorder)
   })
+}
+
+/** Which services the plugin's children started with, and which they still wait for. */
+export function noteChildren(
+  { injected }: TreeState,
+  side: Side,
+  isOwn: (row: Row) => boolean,
+  recorder: Recorder,
+): void {
+  for (const [type, rows] of [
+    ['worked', injected.started],
+    ['offered', injected.waiting],
+  ] as const) {
+    for (const service of new Set(rows.filter(isOwn).flatMap(({ services }) => services)))
+      recorder.note(side, { type, feature: `child:${service}` })
+  }
 }
 
 function isOwnRow({ installed }: StageContext, row: Row): boolean {
@@ -96,9 +118,6 @@ function noteTree({ rows, children }: TreeState, context: StageContext): void {
 /** A bundle that the host skips leaves no trace in the tree. */
 function noteAbsentRows(rows: RowState[], context: StageContext): void {
   const { installed, host, recorder } = context
-  for (const id of installed.changedIds.filter((changed) => !rows.some((row) => row.id === changed))) {
-    recorder.add('boot', 'patched-row-gone', `The host has no row "${id}" to patch.`)
-  }
   const absent = installed.rows
     .filter(({ isDisabled, isNested }) => !isDisabled && !isNested)
     .filter((expected) => !rows.some((row) => isSameRow(expected, row) && row.state !== 'disabled'))
@@ -118,10 +137,13 @@ function noteRefusals({ host, recorder }: StageContext): boolean {
 }
 
 /** We end the host outright, which skips Node's own saving of the cache. Once for each host is enough. */
-async function saveCompileCache({ setup: { runtime } }: StageContext, ask: HostProcess['ask']): Promise<void> {
+async function saveCompileCache(
+  { setup: { runtime, confinement } }: StageContext,
+  ask: HostProcess['ask'],
+): Promise<void> {
   const folder = compileCacheOf(runtime.host)
   const marker = join(folder, `saved-${runtime.node.version}`)
-  if (existsSync(marker) || !existsSync(folder)) return
+  if (confinement || existsSync(marker) || !existsSync(folder)) return
   writeFileSync(marker, '')
   await ask('saveCompileCache')
 }

@@ -81,3 +81,11 @@ export function gateRefusals(output: string): Record<string, Record<string, stri
     [...json.matchAll(/"([^"]{1,214})":"([^"]{0,1000})"/g)].map((pair) => pair.slice(1))
   return Object.fromEntries([...refusals].map(([, id, unmet = '']) => [id, Object.fromEntries(ranges(unmet))]))
 }
+
+/** An error of the page's, without its stack, and with React's numbers explained. */
+export function firstLines(stack: string): string {
+  return (stack.split(/\n\s+at /, 1)[0] ?? '')
+    .replace(/^Error: /, '')
+    .replace(/^Minified (React error #130);.*/, 'it renders a component that is undefined ($1)')
+    .replace(/^Minified (React error #\d+); visit (\S+).*/, '$1, see $2')
+}

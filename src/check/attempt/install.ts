@@ -49,7 +49,12 @@ export async function installStage(
   }
   const blocked = setup.allowsScripts ? [] : packagesWithScripts(modules)
   if (blocked.length > 0)
-    recorder.add('install', 'scripts-blocked', `Install scripts did not run for ${blocked.join(', ')}.`)
+    recorder.add(
+      'install',
+      'scripts-blocked',
+      `Install scripts did not run for ${blocked.join(', ')}. A user's \`dsh plugin add\` ends with ERR_PNPM_IGNORED_BUILDS until they allow them.`,
+      { alsoOnBaseline: true },
+    )
 
   // In a control, it is the companions that must work.
   const tested = plugin ? [plugin] : companions

@@ -16,7 +16,7 @@ export interface ScriptedCall extends ToolCall {
 }
 
 export interface Model extends Disposable {
-  url: string
+  port: number
   calls: ScriptedCall[]
 }
 
@@ -58,5 +58,5 @@ export async function startModel(script: ToolCall[]): Promise<Model> {
     }
   })
   const { port, close } = await listenOnLoopback(server)
-  return { url: `http://127.0.0.1:${port}`, calls, [Symbol.dispose]: close }
+  return { port, calls, [Symbol.dispose]: close }
 }

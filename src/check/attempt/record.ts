@@ -1,16 +1,32 @@
 // What one attempt saw. The stages write it, and verdict.ts reads it.
+import type { LiveApi, Side } from '../../changes/snapshot.ts'
 import { CATALOG, type FindingCode } from '../../report/catalog.ts'
 import { finding, quoted } from '../../report/findings.ts'
 import type { Finding, StageName } from '../../report/schema.ts'
+import type { Feature, Note } from '../probe/protocol.ts'
 
 export interface Observation extends Finding {
   code: FindingCode
   /** It is in a part of the host, so it counts only when the bare host does not show it too. */
   isInHost?: boolean
+  /** The plugin had loaded, and this came from using it. */
+  isAfterLoad?: boolean
+  feature?: Feature
 }
+
+export type SideNote = Note & { side: Side }
 
 export interface Attempt {
   observations: Observation[]
+  /** What the plugin's own code did, as the probe and the page saw it. */
+  notes: SideNote[]
+  /** Of a bare host that was asked to describe itself. */
+  live: Partial<Record<Side, LiveApi>>
+  /** The name of the plugin's package, which its frames in a stack start with. */
+  plugin?: string
+  wasConfined?: boolean
+  /** Of the page, when something failed there. */
+  screenshot?: string
   notChecked: string[]
   /** Milliseconds for each stage that ran. */
   times: Partial<Record<StageName, number>>
@@ -21,7 +37,7 @@ export interface Attempt {
 }
 
 export class Recorder {
-  readonly attempt: Attempt = { observations: [], notChecked: [], times: {}, refusals: {} }
+  readonly attempt: Attempt = { observations: [], notes: [], live: {}, notChecked: [], times: {}, refusals: {} }
   readonly #folders: string[]
 
   /** `folders`, ports and ids differ from run to run, and are taken out so that messages can be compared. */
@@ -30,8 +46,13 @@ export class Recorder {
   }
 
   add(stage: StageName, code: FindingCode, message: string, { log, ...more }: Partial<Observation> = {}): void {
-    const seen = { ...finding(stage, code, this.#tidy(message), log && this.#tidy(log)), code, ...more }
+    const seen = { ...observation(stage, code, this.#tidy(message), log && this.#tidy(log)), ...more }
     if (!this.attempt.observations.some((other) => isSame(other, seen))) this.attempt.observations.push(seen)
+  }
+
+  note(side: Side, note: Note): void {
+    const tidied = (_: string, value: unknown): unknown => (typeof value === 'string' ? this.#tidy(value) : value)
+    this.attempt.notes.push(JSON.parse(JSON.stringify({ ...note, side }), tidied))
   }
 
   skip(what: string): void {
@@ -57,6 +78,13 @@ export class Recorder {
     return local
       .replace(/http:\/\/127\.0\.0\.1:\d+(?=\/(plugins|assets)\/)/g, '')
       .replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, '…')
+  }
+}
+
+export function observation(stage: StageName, code: FindingCode, message: string, log?: string): Observation {
+  return {
+    ...finding(stage, code, message, log?.replace(/^ +at .*(node:internal|\/probe\.js:|<anonymous>:\d).*\n?/gm, '')),
+    code,
   }
 }
 

@@ -1,4 +1,5 @@
 // A throwaway home in which one plugin meets one host.
+
 import { mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Host } from '../../host/host.ts'
@@ -9,6 +10,7 @@ import type { PackageManager } from '../../registry/package-managers.ts'
 import { DERIVED } from '../../system/cache.ts'
 import type { Browser } from '../../system/chrome.ts'
 import { scratchFolder } from '../../system/cleanup.ts'
+import type { Confinement } from '../../system/confinement.ts'
 import { scrubbedEnvironment } from '../../system/environment.ts'
 import type { Launch } from '../../system/process.ts'
 import type { Packed } from '../pack/pack.ts'
@@ -36,13 +38,19 @@ export interface Setup {
   browser?: () => Promise<Browser>
   /** `name@version` of each package to let through the host's gate. */
   exempt: string[]
+  /** The host runs inside it, and only then gets invented input. */
+  confinement?: Confinement
+  /** Only for a bare host: note what its API looks like. */
+  describes?: boolean
   /** Run the dependencies' install scripts, as a user who allowed them would. */
   allowsScripts?: boolean
-  /** Leave the booted host alone for a while, so that a crash is not put down to a later stage, and late tools arrive. */
+  /** Leave the booted host alone for a while, so that late tools arrive. */
   isPatient?: boolean
   /** No other attempt runs at the same time, since the plugin listens on a fixed port. */
   runsAlone?: boolean
-  /** Only boot and take the turn, with the tools behind `run_code`. */
+  /** Only boot and take the turn. */
+  isCallsOnly?: boolean
+  /** The tools are behind `run_code`. */
   isCodeMode?: boolean
 }
 

@@ -18,7 +18,11 @@ const STEP_LIMIT_MS = 20_000
 const MAX_ROUNDS = 6
 /** How long the host must stay up after it has booted. */
 export const SETTLE_MS = 250
-const UNEXPLAINED: Partial<Record<StageName, FindingCode>> = { turn: 'turn-failed', browser: 'page-failed' }
+const UNEXPLAINED: Partial<Record<StageName, FindingCode>> = {
+  turn: 'turn-failed',
+  use: 'turn-failed',
+  browser: 'page-failed',
+}
 
 export interface StageContext {
   setup: Setup
@@ -28,6 +32,8 @@ export interface StageContext {
   recorder: Recorder
   /** The host has crashed or hung, and a finding says so. */
   isOver?: boolean
+  /** Replaces `host` by a new process in the same profile. */
+  restart(): Promise<void>
 }
 
 class MachineTooSlow extends Error {}
@@ -104,6 +110,9 @@ export async function stage<Value>(
 function noteCrash({ host, installed, recorder }: StageContext, name: StageName, exit: HostExited): void {
   const output = host.output()
   const { message = exit.message, log = output.slice(-1500), isRefusal } = fatalError(output) ?? {}
+  const exited = recorder.attempt.notes.find((note) => note.type === 'exit')
+  // The plugin's own call of `process.exit` has nothing to do with the stage that we were in.
+  if (exited) return recorder.add('boot', 'host-crashed', exit.message, { log: exited.stack, isAfterLoad: true })
   const copy = installed.hostCopies.find(({ folder }) => log.split('\n', 7).join().includes(folder))
   if (copy) recorder.add(name, 'shadowed-host', `Its own copy of ${copy.name} fails on this host. ${message}`, { log })
   else recorder.add(name, diagnose(message, isRefusal ? 'load-failed' : 'host-crashed'), message, { log })

@@ -45,19 +45,18 @@ export async function toolsStage(context: StageContext, { ownRows }: Booted): Pr
   if (setup.isCodeMode) return
   await stage(context, 'tools', async (ask) => {
     const tools = await noteRenderings(context, ask)
-    const uncalled = tools.filter(({ name, isOwn }) => isOwn && !setup.calls.some(({ tool }) => tool === name))
-    for (const { name, outcome, detail } of uncalled) {
-      if (outcome === 'unknown') recorder.skip(`How the tool "${name}" renders: ${detail}.`)
-    }
-    if (uncalled.length > 0) {
-      recorder.skip(
-        `Tools run only when \`calls\` lists them. Not run: ${uncalled.map(({ name }) => name).join(', ')}.`,
+    for (const { name, outcome, detail, isOwn } of tools) {
+      const wasRendered = recorder.attempt.notes.some(
+        (note) => note.type === 'worked' && note.feature === `tool:${name}`,
       )
+      if (isOwn && outcome === 'unknown' && !wasRendered) recorder.skip(`How the tool "${name}" renders: ${detail}.`)
     }
     for (const { id, name, state, mcpServer } of ownRows) {
       const isMcp = name.endsWith('/dsh-mcp-client') && state === 'active'
       if (isMcp && !tools.some((tool) => tool.name.startsWith(`mcp__${mcpServer}__`))) {
-        recorder.add('tools', 'mcp-no-tools', `The row "${id}" has no tools from the server "${mcpServer}".`)
+        if (setup.confinement)
+          recorder.skip(`The tools of the MCP server "${mcpServer}", which is out of reach unless \`calls\` lists one.`)
+        else recorder.add('tools', 'mcp-no-tools', `The row "${id}" has no tools from the server "${mcpServer}".`)
       }
     }
   })
@@ -107,5 +106,5 @@ function noteCall(
     )
   } else if (expect !== undefined && !answers.some((answer) => answer.includes(expect))) {
     recorder.add('turn', 'unexpected-answer', `"${tool}" answered${where} without "${expect}": ${text}`)
-  }
+  } else if (tool !== PROBE_TOOL) recorder.note('server', { type: 'worked', feature: `tool:${tool}` })
 }

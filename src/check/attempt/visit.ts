@@ -6,11 +6,10 @@ import type { Browser } from '../../system/chrome.ts'
 import { within } from '../../system/deadline.ts'
 import type { Untyped } from '../../system/values.ts'
 import type { Tour } from '../page/tour.ts'
+import type { PageConfig } from '../page/watch.ts'
 import { step } from './stage.ts'
 
 const MAX_MESSAGES = 100
-/** How the host reports a component, a factory or a chain's `select` that threw: the slot, then the error. */
-export const CRASH = /^(?:slot entry|slot factory occurrence|chain selector) crashed in '(.+?)'[^:]*: (.*)/s
 
 export interface Visit extends Disposable {
   open(url: string): Promise<void>
@@ -23,14 +22,14 @@ export interface Visit extends Disposable {
   screenshot(file: string): Promise<string | undefined>
 }
 
-export async function prepareVisit(browser: Browser, owners: string[]): Promise<Visit> {
-  const page = await browser.newPage()
+/** With `onlyPort`, the page can reach nothing else. */
+export async function prepareVisit(browser: Browser, config: PageConfig, onlyPort?: number): Promise<Visit> {
+  const page = await browser.newPage(onlyPort)
   const [logged, thrown] = [[] as string[], [] as string[]]
   const textOf = (remote: Untyped): string => String(remote?.description ?? remote?.value ?? '').slice(0, 4000)
   page.on('Runtime.consoleAPICalled', ({ type, args }) => {
     const text = type === 'error' ? args.map(textOf).join(' ') : ''
-    // A chatty page must not crowd out the one line that tells of a crash.
-    if (text && logged.length < (CRASH.test(text) ? 2 : 1) * MAX_MESSAGES) logged.push(text)
+    if (text && logged.length < MAX_MESSAGES) logged.push(text)
   })
   page.on('Runtime.exceptionThrown', ({ exceptionDetails: { exception, text } }) => {
     if (thrown.length < MAX_MESSAGES) thrown.push(textOf(exception) || text)
@@ -39,7 +38,7 @@ export async function prepareVisit(browser: Browser, owners: string[]): Promise<
     page.send('Page.handleJavaScriptDialog', { accept: false }).catch(() => {}),
   )
   const script = readFileSync(new URL('page.js', import.meta.url), 'utf8')
-  const source = `const dshLockstepOwners = ${JSON.stringify(owners)};${script}`
+  const source = `const dshLockstepConfig = ${JSON.stringify(config)};${script}`
   await Promise.all([
     page.send('Runtime.enable'),
     page.send('Page.enable'),

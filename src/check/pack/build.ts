@@ -10,6 +10,8 @@ import { type Package, siblingsOf } from '../../plugin/workspace.ts'
 import { firstError, isRegistryDown } from '../../registry/installer-output.ts'
 import type { Manifest } from '../../registry/manifest.ts'
 import { DEPENDENCY_FIELDS, installedManifest, specsOf, targetsOf } from '../../registry/manifest.ts'
+import type { NpmConfig } from '../../registry/npm-config.ts'
+import { withoutCredentials } from '../../registry/npm-config.ts'
 import { pnpmSettings, registryAccess } from '../../registry/package-managers.ts'
 import type { Registry } from '../../registry/registry.ts'
 import type { FindingCode } from '../../report/catalog.ts'
@@ -46,10 +48,14 @@ export class BuildFailure extends Error {
 export interface Builder extends Disposable {
   /** The root to pack from: the checkout itself when nothing needs building. Throws BuildFailure. */
   rootWithBuilt(root: string, plugin: Plugin, siblings: Package[]): Promise<string>
+  /** Works in a copy whose dependencies are installed, while nothing else does. Throws BuildFailure. */
+  inCopy<Value>(root: string, plugin: Plugin, work: (copy: Copy) => Promise<Value>): Promise<Value>
 }
 
-interface Copy {
+export interface Copy {
+  /** Its parent is a scratch folder, which also holds the home. */
   root: string
+  env: Record<string, string>
   manager: string
   run(command: string, path: string): Promise<void>
 }
@@ -72,7 +78,7 @@ export function createBuilder(
       verbatimSymlinks: true,
       filter: (path) => basename(path) !== 'node_modules',
     })
-    const { name, installs, bins, isSubstitute } = await managerOf(join(root, project), registry)
+    const { name, installs, bins, isSubstitute, runsOwnCode, finish } = await managerOf(join(root, project), registry)
     const settings = pnpmSettings({
       manage_package_manager_versions: false,
       package_manager_strict: false,
@@ -89,13 +95,25 @@ export function createBuilder(
     const shell = (command: string, path: string, extra = {}): Promise<Finished> =>
       runChild({ command, args: [], shell: true, cwd: join(root, path), env: { ...env, ...extra } }, LIMIT_MS)
 
-    using access = registryAccess(home, registry.config)
-    for (const [index, command] of installs.entries()) {
-      onProgress(`Running ${command}`)
-      const finished = await shell(command, project, access.env)
-      if (finished.code === 0) break
-      if (index === installs.length - 1) throw new BuildFailure('cannot-build', command, finished)
+    async function install(commands: string[], config: NpmConfig): Promise<void> {
+      using access = registryAccess(home, config)
+      for (const [index, command] of commands.entries()) {
+        onProgress(`Running ${command}`)
+        // The repository's own settings could name a program of its own in place of git or Yarn 1.
+        const finished = await shell(command, project, {
+          ...access.env,
+          ...pnpmSettings({ git: 'git' }),
+          ...(!runsOwnCode && { YARN_IGNORE_PATH: '1' }),
+        })
+        if (finished.code === 0) break
+        if (index === commands.length - 1) throw new BuildFailure('cannot-build', command, finished)
+      }
     }
+    // No code of the repository's runs while a token is on the disk.
+    const open = withoutCredentials(registry.config)
+    await install(installs, runsOwnCode ? open : registry.config)
+    await install(finish, open)
+    const access = registryAccess(home, open)
     // A build that fails in conditions unlike the author's says nothing about the plugin.
     const isFaithful = (path: string): boolean => !isSubstitute && !hasDanglingLinks(join(root, path))
     const outcomes = new Map<string, Promise<Finished>>()
@@ -107,10 +125,19 @@ export function createBuilder(
       if (finished.code !== 0)
         throw new BuildFailure(isFaithful(path) ? 'build-failed' : 'cannot-build', command, finished)
     }
-    return { root, manager: name, run }
+    return { root, env, manager: name, run }
+  }
+
+  async function inCopy<Value>(original: string, plugin: Plugin, work: (copy: Copy) => Promise<Value>): Promise<Value> {
+    const project = plugin.workspace?.path ?? plugin.path
+    await cleared
+    return oneAtATime(async () =>
+      work(await remembered(copies, join(original, project), () => installedCopy(original, project))),
+    )
   }
 
   return {
+    inCopy,
     async rootWithBuilt(original, plugin, siblings) {
       const { workspace, settings } = plugin
       const isUnbuilt = (root: string, one: Package): boolean => {
@@ -125,12 +152,7 @@ export function createBuilder(
         isUnbuilt(original, one) && builders(one).flatMap(scriptsOf).length > 0
       if (!settings.build && ![plugin, ...siblings].some(canBuild)) return original
 
-      await cleared
-      return oneAtATime(async () => {
-        const project = workspace?.path ?? plugin.path
-        const { root, manager, run } = await remembered(copies, join(original, project), () =>
-          installedCopy(original, project),
-        )
+      return inCopy(original, plugin, async ({ root, manager, run }) => {
         if (settings.build) await run(settings.build, plugin.path)
         for (const one of [...siblingsOf(plugin, workspace, DEPENDENCY_FIELDS), plugin]) {
           for (const builder of builders(one)) {
@@ -153,7 +175,12 @@ function hasDanglingLinks(folder: string): boolean {
 
 /** The files that a manifest names and its folder lacks. Their absence means that it has not been built. */
 export function missingEntryPoints({ manifest, folder }: { manifest: Manifest; folder: string }): string[] {
-  const named = [...targetsOf(manifest.main), ...targetsOf(manifest.exports), ...patchFilesOf(manifest)]
+  const named = [
+    ...targetsOf(manifest.main),
+    ...targetsOf(manifest.exports),
+    ...targetsOf(manifest.bin),
+    ...patchFilesOf(manifest),
+  ]
   return named.filter(
     (file) => !file.includes('*') && !['', '.js'].some((ending) => existsSync(join(folder, file + ending))),
   )

@@ -21,6 +21,10 @@ export interface Manager {
   isSubstitute: boolean
   /** Commands that install without running scripts, to be tried in turn. */
   installs: string[]
+  /** These commands run code of the repository's all the same, such as Yarn's plugins. */
+  runsOwnCode: boolean
+  /** An install that follows, with the repository's own hooks. */
+  finish: string[]
   /** Folders for the PATH. Build scripts call npm and pnpm whichever of them installed. */
   bins: string[]
 }
@@ -34,8 +38,9 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
   const name = isSubstitute ? 'pnpm' : wanted
   const pnpm = pnpmForMajor(wanted === 'pnpm' && major ? Number(major) : 10)
   const tools = await Promise.all([packageManager(pnpm, registry), packageManager('npm', registry)])
+  const withPnpm = `pnpm install --ignore-scripts --no-frozen-lockfile${isSubstitute ? ' --shamefully-hoist' : ''}`
   const installs = {
-    pnpm: [`pnpm install --ignore-scripts --no-frozen-lockfile${isSubstitute ? ' --shamefully-hoist' : ''}`],
+    pnpm: [`${withPnpm} --ignore-pnpmfile`],
     npm: [
       ...(has('package-lock.json') ? ['npm ci --ignore-scripts'] : []),
       'npm install --ignore-scripts --legacy-peer-deps',
@@ -45,5 +50,12 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
     ],
     bun: ['bun install --ignore-scripts'],
   }
-  return { name, isSubstitute, installs: installs[name as keyof typeof installs], bins: tools.map(({ bin }) => bin) }
+  return {
+    name,
+    isSubstitute,
+    installs: installs[name as keyof typeof installs],
+    runsOwnCode: (name === 'yarn' && has('.yarnrc.yml')) || (name === 'bun' && has('bunfig.toml')),
+    finish: name === 'pnpm' && (has('.pnpmfile.cjs') || has('.pnpmfile.mjs')) ? [withPnpm] : [],
+    bins: tools.map(({ bin }) => bin),
+  }
 }

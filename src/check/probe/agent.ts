@@ -1,4 +1,4 @@
-// Creates the agent that users get, and takes it through one turn.
+// Creates the agent that users get, takes it through a turn, and reopens its session.
 
 import { randomUUID } from 'node:crypto'
 import type { Untyped } from '../../system/values.ts'
@@ -6,6 +6,7 @@ import type { Contributions } from './contributions.ts'
 import { thrownOf, withApi } from './cordis.ts'
 import type { PresetState } from './protocol.ts'
 import { type ObservedCall, PROBE_TOOL, PROMPT, type TurnEnd } from './protocol.ts'
+import { textOf } from './tools.ts'
 
 const FIRST_FOR_EVERY_AGENT = { global: true, prepend: true }
 const PROVIDER_ERROR = /CREDENTIAL|AUTH|TRANSPORT|NETWORK|TIMEOUT|RATE_LIMIT|QUOTA|NO_ADAPTER/
@@ -38,25 +39,49 @@ export async function listPresets(ctx: Untyped, { presets }: Contributions): Pro
   }))
 }
 
-async function createAgent(ctx: Untyped, preset?: string): Promise<Untyped> {
+interface AgentChoice {
+  preset?: string
+  model?: { provider: string; model: string }
+  /** The id of a stored session. */
+  resume?: string
+}
+
+/** Answers with the agent and its `dispose`. */
+export async function createAgent(ctx: Untyped, { preset, model, resume }: AgentChoice = {}): Promise<Untyped> {
   const presets = ctx.get('agentPresets')
   const agentPreset = preset ?? (await withApi('agentPresets.resolve', () => presets?.resolve()))?.id
-  const agentOptions = await withApi('llm.listProviders', () => chooseModel(ctx))
-  const { agent } = await withApi('agents.create', () =>
-    ctx.get('agents').create({
-      sessionId: `session-${randomUUID()}`,
-      meta: { cwd: process.cwd(), ...(agentPreset && { agentPreset }) },
-      agentOptions,
-      async setup(scope: Untyped) {
-        // Without its preset the agent has no built-in tools, and healthy plugins fail.
-        await withApi('agentPresets.mount', () => presets?.mount(scope, agentPreset))
-        // In the agent's own scope, where a plugin's allow-list does not hide it.
-        await withApi('tools.register', () => scope.get('tools').register(probeTool))
-      },
-    }),
-  )
-  await withApi('agent.whenIdle', () => agent.whenIdle())
-  return agent
+  const shared = {
+    agentOptions: model ?? (await withApi('llm.listProviders', () => chooseModel(ctx))),
+    async setup(scope: Untyped) {
+      // Without its preset the agent has no built-in tools, and healthy plugins fail.
+      await withApi('agentPresets.mount', () => presets?.mount(scope, agentPreset))
+      // In the agent's own scope, where a plugin's allow-list does not hide it.
+      await withApi('tools.register', () => scope.get('tools').register(probeTool))
+    },
+  }
+  const meta = { cwd: process.cwd(), ...(agentPreset && { agentPreset }) }
+  const handle = resume
+    ? await withApi('agents.resume', () => ctx.get('agents').resume({ ...shared, resumeSessionId: resume }))
+    : await withApi('agents.create', () =>
+        ctx.get('agents').create({ ...shared, sessionId: `session-${randomUUID()}`, meta }),
+      )
+  await withApi('agent.whenIdle', () => handle.agent.whenIdle())
+  return handle
+}
+
+/** What a restart does to a session. While it is live, the host would answer from memory. */
+export async function reopenSession(ctx: Untyped, handle: Untyped): Promise<void> {
+  const { session } = handle.agent
+  const stored = ctx.get('sessionPersistence')
+  if (!stored) return
+  await withApi('sessions.flush', () => ctx.get('sessions').flush(session))
+  await withApi('agent.dispose', () => handle.dispose())
+  await withApi('sessionPersistence.open', async () => {
+    if (!stored.open) return stored.readFrom(session.id, 0)
+    const reader = await stored.open(session.id, 'read')
+    await reader.read().finally(() => reader.close?.())
+  })
+  await createAgent(ctx, { resume: session.id })
 }
 
 export async function startAgent(
@@ -70,7 +95,7 @@ export async function startAgent(
   const usual = isCodeMode ? presets.find(({ id }) => /^(ptc|code)$/.test(id))?.id : undefined
   const candidates: { agent: Untyped; has: string[] }[] = []
   for (const preset of [usual, ...presets.filter(({ isOwn }) => isOwn).map(({ id }) => id)]) {
-    const agent = await createAgent(ctx, preset)
+    const { agent } = await createAgent(ctx, { preset })
     const has = await withApi('tools.get', () => tools.filter((name) => ctx.get('tools').get(name, agent)))
     candidates.push({ agent, has })
     if (has.length === tools.length) break
@@ -84,7 +109,7 @@ export async function startAgent(
 
 export async function runTurn(ctx: Untyped, agent: Untyped): Promise<TurnEnd> {
   const calls = observeCalls(ctx)
-  // A person would approve the calls that the settings list.
+  // A person would approve the calls that the settings list, and ours are confined.
   ctx.on('approval/request', async () => 'allowed-once', FIRST_FOR_EVERY_AGENT)
   const { promise: ended, resolve: end } = Promise.withResolvers<Untyped>()
   ctx.on('agent/error', (event: Untyped) => event.agent === agent && end(event.error), FIRST_FOR_EVERY_AGENT)
@@ -121,11 +146,12 @@ function observeCalls(ctx: Untyped): ObservedCall[] {
       return next()
     },
     'tools/result'({ name, callId }: Untyped, { isError, content }: Untyped) {
-      const text = [content]
-        .flat()
-        .map((block) => block?.text ?? '')
-        .join('\n')
-      calls.push({ tool: name, isError, text, wasRefused: decided.has(callId) && !dispatched.has(callId) })
+      calls.push({
+        tool: name,
+        isError,
+        text: textOf(content),
+        wasRefused: decided.has(callId) && !dispatched.has(callId),
+      })
     },
   }
   for (const [event, listener] of Object.entries(listeners)) ctx.on(event, listener, FIRST_FOR_EVERY_AGENT)

@@ -3,8 +3,6 @@ import type { Untyped } from '../../system/values.ts'
 import type { Row, RowState, Thrown, TreeState } from './protocol.ts'
 
 const STATES: RowState['state'][] = ['pending', 'loading', 'active', 'failed']
-const WARNINGS_AND_ERRORS = 2
-const MAX_SWALLOWED = 10
 const MAX_CHARACTERS = 4000
 
 export function thrownOf(error: Untyped): Thrown {
@@ -47,6 +45,15 @@ export function onService(root: Untyped, found: (name: string, service: Untyped)
   }
   root.on('internal/service', note, { global: true })
   for (const name of Object.keys(root.reflect.props)) note(name, root.get(name))
+}
+
+/** The row of the plugin that provides a service. Cordis 4.2 keeps the context in place of the fiber. */
+export function providerOf(root: Untyped, name: string): Row {
+  const { store } = root.reflect
+  const record = Object.getOwnPropertySymbols(store)
+    .map((key) => store[key])
+    .find((one) => one?.name === name)
+  return rowOf(record?.fiber ? record : record?.ctx)
 }
 
 /** Replaces a method, where it exists, by one that is given the original. */
@@ -102,29 +109,26 @@ export function watchTree(root: Untyped): () => Promise<TreeState> {
     )
   }
   root.on('internal/status', note, { global: true })
-  const swallowed = watchLog(root)
   return async () => {
     const fibers = await withApi('registry.values', () =>
       [...root.registry.values()].flatMap(({ fibers }) => [...fibers]),
     )
     fibers.forEach(note)
+    const children = (state: RowState['state'], isWanted: (fiber: Untyped, service: string) => boolean) =>
+      fibers
+        .filter((fiber) => STATES[fiber.state] === state && fiber.entry?.fiber?.uid !== fiber.uid)
+        .map((fiber) => ({
+          ...rowOf({ fiber }),
+          services: Object.keys(fiber.inject).filter((name) => isWanted(fiber, name)),
+        }))
     return {
       rows: await withApi('loader.entries', () => Promise.all([...root.get('loader').entries()].map(rowState))),
       children: await Promise.all(failed.values()),
       starting: fibers.filter(({ state }) => STATES[state] === 'loading').map((fiber) => rowOf({ fiber })),
-      swallowed: [...swallowed],
+      injected: {
+        started: children('active', () => true),
+        waiting: children('pending', (fiber, name) => fiber.ctx.get(name) === undefined),
+      },
     }
   }
-}
-
-function watchLog(ctx: Untyped): Set<string> {
-  const messages = new Set<string>()
-  ctx.logger?.exporter?.({
-    levels: { default: WARNINGS_AND_ERRORS },
-    export({ args: [text] }: Untyped) {
-      const message = typeof text === 'string' && /(listener|observer) (threw|rejected|failed)/.test(text)
-      if (message && messages.size < MAX_SWALLOWED) messages.add(text.slice(0, 1000))
-    },
-  })
-  return messages
 }

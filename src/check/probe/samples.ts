@@ -1,4 +1,4 @@
-// Invents values that fit a tool's JSON Schema.
+// Invents values that fit a JSON Schema. They are the same on every run, so that two hosts get the same.
 import type { Untyped } from '../../system/values.ts'
 
 const MAX_DEPTH = 12
@@ -36,4 +36,21 @@ export function samplesOf(schema: Untyped): Sample[] {
     }
     return { value: invent(schema, 0), guesses }
   })
+}
+
+/** Arguments for a real call. Only what is required is given, and a name that asks for a session gets one. */
+export function inputFor(schema: Untyped, sessionId: string, name = '', depth = 0): unknown {
+  const given = schema?.const ?? schema?.default ?? schema?.examples?.[0] ?? schema?.enum?.[0]
+  if (given !== undefined || depth > MAX_DEPTH) return given
+  const branch = (schema?.oneOf ?? schema?.anyOf)?.[0]
+  if (branch) return inputFor(branch, sessionId, name, depth + 1)
+  const isSession = /^(session|agent)?_?id$|^session$/i.test(name)
+  const [type = isSession ? 'string' : 'object'] = [schema?.type].flat()
+  if (type === 'string') return isSession ? sessionId : /url$/i.test(name) ? 'https://example.invalid/' : 'sample'
+  if (type === 'number' || type === 'integer') return schema.minimum ?? 1
+  if (type === 'boolean') return false
+  if (type === 'array') return [inputFor(schema.items, sessionId, name, depth + 1)]
+  if (type !== 'object') return null
+  const required: string[] = Array.isArray(schema?.required) ? schema.required : []
+  return Object.fromEntries(required.map((key) => [key, inputFor(schema.properties?.[key], sessionId, key, depth + 1)]))
 }

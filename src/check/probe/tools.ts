@@ -1,4 +1,4 @@
-// Renders sample values through each tool. No tool is executed here.
+// The host's tools API, which has had three shapes: listing tools, rendering sample values through them, and calling one.
 
 import { inspect } from 'node:util'
 import type { Untyped } from '../../system/values.ts'
@@ -10,7 +10,6 @@ import { type Sample, samplesOf } from './samples.ts'
 type Outcome = Pick<ToolRendering, 'outcome' | 'detail'>
 const WORST_FIRST: Outcome['outcome'][] = ['not-blocks', 'repaired', 'blocks', 'unknown']
 
-/** The tools API has had three shapes, each with its own way to list. */
 function definitions(tools: Untyped, agent?: Untyped): Untyped[] {
   const list = ['getAll', 'definitions', 'schemas'].find((method) => typeof tools[method] === 'function')
   if (!list) throw new Error('it has none of these methods')
@@ -33,6 +32,28 @@ export async function renderTools(tools: Untyped, agent: Untyped, own: Contribut
       outcomes.sort((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome))
       return { name: tool.name, isOwn: own.tools.has(tool.name), ...(outcomes[0] as Outcome) }
     })
+}
+
+/** Answers with the tool's error, if it gives one. */
+export async function executeTool(
+  tools: Untyped,
+  { name, input, ...shared }: { name: string; input: unknown; agent: Untyped; signal: AbortSignal },
+): Promise<string | undefined> {
+  const id = `sample-${name}`
+  // From 0.2.2, calls come in batches.
+  const result =
+    tools.schemas && !tools.definitions
+      ? await tools.execute({ ...shared, callId: id, name, arguments: input })
+      : (await tools.execute({ ...shared, calls: [{ type: 'tool-call', id, name, arguments: JSON.stringify(input) }] }))
+          .results[0].result
+  return result.isError ? textOf(result.content) : undefined
+}
+
+export function textOf(content: Untyped): string {
+  return [content]
+    .flat()
+    .map((block) => block?.text ?? '')
+    .join('\n')
 }
 
 function isBlocks(content: Untyped): boolean {

@@ -6,10 +6,13 @@ import { renderResult } from '../../render/terminal.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
 
-export async function run(plugin: string, options: { dsh: string[]; json?: boolean }): Promise<number> {
+export async function run(
+  plugin: string,
+  options: { dsh: string[]; scripts?: boolean; json?: boolean },
+): Promise<number> {
   const registry = openRegistry(loadNpmConfig('.'))
   const requests = (await loadSubjects(plugin, registry)).map((subject) => ({ subject, hosts: options.dsh }))
-  const report = await check(requests, { registry, onProgress: showProgress })
+  const report = await check(requests, { registry, scripts: options.scripts, onProgress: showProgress })
   console.log(options.json ? JSON.stringify(report, null, 2) : report.results.map(renderResult).join('\n\n'))
   const verdicts = new Set(report.results.map(({ verdict }) => verdict))
   if (verdicts.has('broken') || verdicts.has('needs-bump')) return EXIT.failing

@@ -1,0 +1,155 @@
+// How a plugin protects a use: by a test, a default or a `catch`, and which code runs in its place.
+import { calleeName, definitionOf, type Located, WRAPPERS } from './definitions.ts'
+import { descendants, initialValue, isFunction, mentionsOf, type Node } from './parse.ts'
+import type { PluginCode } from './plugin-code.ts'
+
+const MAX_ALIASES = 20
+/** A longer branch is not searched for the helpers that it calls. */
+const MAX_BRANCH_CHARACTERS = 20_000
+
+/** `default` is `?? []`. `else` is a test whose other branch does something of the plugin's own. */
+export type Guard = 'none' | 'default' | 'test' | 'else' | 'catch'
+
+/** A fork in the code, seen from a use that is on one side of it. */
+export interface Fork {
+  /** The use is itself what decides. */
+  isTested: boolean
+  /** What decides, when the use is in a branch. */
+  test?: Node
+  others: Node[]
+}
+
+/** The use, and the variables that hold it or a test of it. */
+function aliasesOf({ file, node }: Located): Node[] {
+  let top = node
+  while (isTestStep(top.parent, top) && top.parent.type !== 'LogicalExpression') top = top.parent
+  const { parent } = top
+  const target =
+    node.type === 'Property'
+      ? node.value
+      : (node.local ??
+        (parent?.init === top
+          ? parent.id
+          : parent?.right === top && parent.type === 'AssignmentExpression'
+            ? parent.left
+            : undefined))
+  const { variable } = target?.left ?? target ?? {}
+  return [node, ...(variable && file.script ? mentionsOf(file.script, variable).slice(0, MAX_ALIASES) : [])]
+}
+
+/** Whether the parent only passes on, or asks, whether the node is there. */
+function isTestStep(parent: Node, node: Node): boolean {
+  if (parent?.type === 'CallExpression')
+    return /^(isArray|Boolean|get)$/.test(calleeName(parent) ?? '') && parent.callee !== node
+  if (parent?.type === 'BinaryExpression') return /^[!=]==?$|^instanceof$/.test(parent.operator)
+  return WRAPPERS.test(parent?.type) || /^(Unary|Logical)Expression$|^Literal$/.test(parent?.type)
+}
+
+function isTested(start: Node): boolean {
+  for (let node = start; node.parent; node = node.parent) {
+    const { parent } = node
+    if (parent.test === node || (parent.operator === '&&' && parent.left === node) || parent.operator === 'typeof')
+      return true
+    if (parent.optional && (parent.callee === node || parent.object === node)) return true
+    if (!isTestStep(parent, node)) return false
+  }
+  return false
+}
+
+/** The `a ?? b` or `a || b` whose value is, or is made from, this node. */
+function defaultsOf(start: Node): Node[] {
+  const found: Node[] = []
+  for (let node = start; node.parent; node = node.parent) {
+    const { parent } = node
+    if (parent.type === 'LogicalExpression' && parent.operator !== '&&')
+      found.push(parent.left === node ? parent.right : undefined)
+    else if (
+      !WRAPPERS.test(parent.type) &&
+      parent.type !== 'LogicalExpression' &&
+      !(parent.arguments?.includes(node) && calleeName(parent) === 'get') &&
+      !(parent.optional && (parent.object === node || parent.callee === node))
+    )
+      break
+  }
+  return [...found, start.value?.right].filter(Boolean)
+}
+
+function exits(node: Node): boolean {
+  const last = node?.type === 'BlockStatement' ? node.body.at(-1) : node
+  return /^(Return|Throw|Continue|Break)Statement$/.test(last?.type)
+}
+
+function siblingsOf(statement: Node): { before: Node[]; after: Node[] } {
+  const list: Node[] = Array.isArray(statement.parent.body) ? statement.parent.body : []
+  const index = list.indexOf(statement)
+  return { before: list.slice(Math.max(0, index - 30), index), after: list.slice(index + 1, index + 30) }
+}
+
+function forksAbove(start: Node): Fork[] {
+  const forks: Fork[] = defaultsOf(start).map((other) => ({ isTested: true, others: [other] }))
+  const tested = isTested(start)
+  for (let node = start; node.parent; node = node.parent) {
+    const { parent } = node
+    const rest = (branch: Node): Node[] => (exits(branch) ? siblingsOf(parent).after : [])
+    if (parent.type === 'IfStatement' || parent.type === 'ConditionalExpression') {
+      const { test, consequent, alternate } = parent
+      const branches: Node[][] = [[consequent], alternate ? [alternate] : rest(consequent)]
+      if (node === test) forks.push(...branches.map((others) => ({ isTested: tested, others })))
+      else forks.push({ isTested: false, test, others: branches[node === consequent ? 1 : 0] ?? [] })
+    } else if (parent.type === 'LogicalExpression' && parent.right === node) {
+      forks.push({ isTested: false, test: parent.left, others: [] })
+    } else if (parent.type === 'TryStatement' && parent.handler) {
+      forks.push({
+        isTested: false,
+        others: node === parent.block ? [parent.handler, ...rest(parent.block)] : [parent.block],
+      })
+    } else if (parent.type === 'CallExpression' && calleeName(parent) === 'catch' && parent.callee.object) {
+      forks.push({ isTested: false, others: node === parent.callee ? parent.arguments : [parent.callee.object] })
+    } else if (parent.type === 'BlockStatement') {
+      const earlier = siblingsOf(node).before.filter(({ consequent, block }) => exits(consequent ?? block))
+      forks.push(
+        ...earlier.map(({ test, consequent, block }) => ({ isTested: false, test, others: [consequent ?? block] })),
+      )
+    }
+  }
+  return forks
+}
+
+export function forksOf(use: Located): Fork[] {
+  return aliasesOf(use).flatMap(forksAbove)
+}
+
+export function guardOf(use: Located): Guard {
+  const aliases = aliasesOf(use)
+  const hasElse = (alias: Node): boolean => {
+    let node = alias
+    while (isTestStep(node.parent, node)) node = node.parent
+    return node.parent?.type === 'IfStatement' && !!node.parent.alternate
+  }
+  if (aliases.some(isTested)) return aliases.some(hasElse) ? 'else' : 'test'
+  if (aliases.some((alias) => defaultsOf(alias).length > 0)) return 'default'
+  for (let node = use.node; node.parent && !isFunction(node); node = node.parent) {
+    if (node.parent.block === node && node.parent.handler) return 'catch'
+  }
+  return 'none'
+}
+
+/** These nodes, with the plugin's functions and flags that they name. */
+export function withHelpers(code: PluginCode, { file }: Located, nodes: Node[], depth = 2): Located[] {
+  return nodes.flatMap((node) => {
+    const inside = depth > 0 && node.end - node.start < MAX_BRANCH_CHARACTERS ? [...descendants(node)] : []
+    const helpers = inside.flatMap((one): Located[] => {
+      const called = one.type === 'CallExpression' && definitionOf(code, { file, node: one.callee })
+      if (called && isFunction(called.node)) return [called]
+      const declared = one.type === 'Identifier' && one.variable?.mentions[0]?.parent
+      const flag = declared?.type === 'Property' ? declared : declared && initialValue(one)
+      // A variable stands for what it holds only when it is all that the branch has.
+      const isValue = one === node && /^(Property|MemberExpression|ImportSpecifier)$/.test(flag?.type)
+      return isValue || /^(Binary|Unary|Logical)Expression$/.test(flag?.type) ? [{ file, node: flag }] : []
+    })
+    return [
+      { file, node },
+      ...helpers.slice(0, MAX_ALIASES).flatMap((helper) => withHelpers(code, helper, [helper.node], depth - 1)),
+    ]
+  })
+}

@@ -1,0 +1,285 @@
+// The symbols that a plugin uses and a host lacks, each with its lines. A use with a fallback on this host is none.
+import { applyLayers, parseLayer } from '../plugin/patches.ts'
+import type { Finding, Place } from '../report/schema.ts'
+import { firstAbove, lazy } from '../system/values.ts'
+import type { Located } from './definitions.ts'
+import { forksOf, type Guard, guardOf, withHelpers } from './guards.ts'
+import { namedUses, ownNames } from './names.ts'
+import type { PluginCode, PluginFile } from './plugin-code.ts'
+import { Reader, type Use } from './reader.ts'
+import { type Api, type Lookup, lookUp, type Path, type Root, type Side, type Snapshot, symbolOf } from './snapshot.ts'
+import { successorOf } from './successors.ts'
+
+/** Of one symbol. Past this, its uses are listed but no longer searched for fallbacks. */
+const MAX_JUDGED_USES = 100
+const MAX_PLACES = 50
+
+export type LossKind = Root['kind'] | 'export' | 'member' | 'method' | 'row id' | 'own session event'
+
+export interface Loss extends Pick<Finding, 'successor' | 'oldSignature' | 'newSignature' | 'guide'> {
+  symbol: string
+  kind: LossKind
+  side: Side
+  /** Those with no fallback, in the build and in the source. */
+  uses: Use[]
+  places: Place[]
+  /** Undefined when there is no baseline. */
+  isOnBaseline?: boolean
+  /** The weakest of its uses' guards. */
+  guard: Guard
+  /** The plugin also uses what only the target has, so its author has seen this host. */
+  isAdapted: boolean
+  hint?: string
+}
+
+/** A plugin's code, and all that it asks of a host. */
+export class PluginUses {
+  readonly code: PluginCode
+  readonly reader: Reader
+  readonly isOwn: (root: Root) => boolean
+  readonly #named: Use[]
+
+  constructor(code: PluginCode) {
+    this.code = code
+    this.reader = new Reader(code)
+    this.isOwn = ownNames(code)
+    this.#named = namedUses(code, rowIdsOf(code))
+  }
+
+  get all(): Use[] {
+    return [...this.reader.uses, ...this.#named]
+  }
+}
+
+function rowIdsOf({ files }: PluginCode): { inserted: string[]; changed: string[] } {
+  try {
+    const { rows, changedIds } = applyLayers(
+      files.filter(({ path }) => /\.ya?ml$/.test(path)).map(({ path, text }) => parseLayer(text, path)),
+    )
+    return { inserted: rows.flatMap(({ id, isNested }) => (id && !isNested ? id : [])), changed: changedIds }
+  } catch {
+    // A bad patch file is a finding of its own.
+    return { inserted: [], changed: [] }
+  }
+}
+
+/** The side that answers for a use. The page hears the server's events, and calls its endpoints. */
+function apiFor(snapshot: Snapshot, { file, path: { root }, isGuess }: Use): Api | undefined {
+  const isServers = ['endpoint', 'session event'].includes(root.kind) || (root.kind === 'event' && isGuess)
+  return snapshot[isServers ? 'server' : file.side]
+}
+
+function look(snapshot: Snapshot | undefined, use: Use): Lookup | undefined {
+  const api = snapshot && apiFor(snapshot, use)
+  return api && lookUp(api, use.path)
+}
+
+const has = (snapshot: Snapshot | undefined, use: Use): boolean => look(snapshot, use)?.status === 'present'
+const textOf = ({ root, steps }: Path): string => `${root.kind} ${root.name}${steps.join('')}`
+
+/** The very name that the use spells out is absent, and not something that leads to it. */
+function lacks(snapshot: Snapshot | undefined, use: Use): boolean {
+  const found = look(snapshot, use)
+  return found?.status === 'absent' && found.at === use.path.steps.length && !use.provides
+}
+
+export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?: Snapshot): Promise<Loss[]> {
+  const { code, all } = plugin
+  const present = new Set(all.filter((use) => !use.provides && has(target, use)))
+  // A helper that several services pass through has each one's path at every line, and only one of them is right.
+  const answered = new Set([...present].map(({ node }) => node))
+  const isNew = (use: Use): boolean => present.has(use) && !use.isGuess && look(baseline, use)?.status === 'absent'
+  const newUses = all.filter(isNew)
+  const shipped = lazy(() => code.files.filter(({ isShipped, script }) => isShipped && script))
+  /** The build may leave source out, or bundle a host package that the source imports. */
+  function isBuilt({ file, path: { root, steps } }: Use): boolean {
+    const builds = shipped().filter(({ side }) => side === file.side)
+    const words = [
+      ...(root.kind === 'module' ? [new RegExp(`["'\`]${RegExp.escape(root.name)}["'\`]`)] : []),
+      RegExp.escape(steps.at(-1)?.slice(1) ?? root.name),
+    ]
+    return (
+      file.isShipped || builds.length === 0 || words.every((word) => builds.some(({ text }) => text.search(word) >= 0))
+    )
+  }
+  const missing = all.filter(
+    (use) => !use.isWrite && lacks(target, use) && !answered.has(use.node) && !plugin.isOwn(use.path.root),
+  )
+  const bySymbol = Map.groupBy(missing, (use) =>
+    symbolOf(apiFor(has(baseline, use) && baseline ? baseline : target, use) as Api, use.path),
+  )
+  const symbols = new Map([...bySymbol].flatMap(([symbol, uses]) => uses.map((use) => [use, symbol])))
+  const usesIn = indexOf(all)
+
+  function hasFallback(use: Use): boolean {
+    const isSame = (other: Use): boolean => symbols.get(other) === symbols.get(use)
+    const isOther = (other: Use): boolean => present.has(other) && !textOf(use.path).startsWith(textOf(other.path))
+    const owner = textOf({ ...use.path, steps: use.path.steps.slice(0, -1) })
+    const isSibling = (other: Use): boolean =>
+      use.path.steps.length === 0
+        ? other.path.steps.length === 0 && other.path.root.kind === use.path.root.kind
+        : textOf({ ...other.path, steps: other.path.steps.slice(0, -1) }) === owner
+    const below = (nodes: unknown[]): Use[] => withHelpers(code, use, nodes).flatMap(usesIn)
+    const isOptional = use.isWait || guardOf(use) !== 'none'
+    if (
+      use.callback &&
+      all.some((other) => other.callback?.node === use.callback?.node && isOther(other) && isSibling(other))
+    )
+      return true
+    if (isOptional && newUses.some((other) => isSibling(other) && other.file.side === use.file.side)) return true
+    return forksOf(use).some(({ isTested, test, others }) => {
+      const [inTest, instead] = [below(test ? [test] : []), below(others)]
+      if (instead.some(isSame)) return false
+      const triesOtherFirst = (other: Use): boolean =>
+        isNew(other) || (isSibling(other) && !baseline && guardOf(other) !== 'none' && guardOf(other) !== 'catch')
+      return isTested || inTest.some(isSame)
+        ? instead.some(isOther)
+        : [...inTest, ...instead].some((other) => isOther(other) && triesOtherFirst(other))
+    })
+  }
+
+  const judged = [...bySymbol].map(([symbol, uses]) => {
+    const groups = [...Map.groupBy(uses.filter(isBuilt), ({ file }) => file.isShipped).values()]
+    const open = groups.map((group) => group.filter((use, index) => index >= MAX_JUDGED_USES || !hasFallback(use)))
+    // A minifier can hide a fallback that the source shows.
+    return { symbol, uses, open: open.some((group) => group.length === 0) ? [] : open.flat() }
+  })
+  // Code that waits for something that was replaced never runs on this host.
+  const unreached = new Set(
+    judged.flatMap(({ uses, open }) =>
+      open.length > 0
+        ? []
+        : uses.flatMap((use) =>
+            use.callback ? withHelpers(code, use.callback, [use.callback.node]).flatMap(usesIn) : [],
+          ),
+    ),
+  )
+
+  const losses = judged.flatMap(({ symbol, open }) => {
+    const uses = open.filter((use) => !unreached.has(use))
+    return uses[0]
+      ? [{ symbol, kind: kindOf(uses[0].path), uses, isOnBaseline: baseline && uses.some((use) => has(baseline, use)) }]
+      : []
+  })
+  return Promise.all(
+    [...losses, ...additions(all, target, baseline)].map(async (loss) => {
+      const guards = loss.uses.slice(0, MAX_JUDGED_USES).map(guardOf)
+      const guard = (['default', 'test', 'else', 'catch'] as const).find((one) => guards.includes(one)) ?? 'none'
+      const side = (loss.uses[0] as Use).file.side
+      const places = await placesOf(code, loss.uses)
+      return {
+        ...loss,
+        side,
+        guard,
+        isAdapted: newUses.length > 0,
+        places,
+        ...(baseline && loss.isOnBaseline && succession(loss, all, target, baseline)),
+      }
+    }),
+  )
+}
+
+function kindOf({ root, steps }: Path): LossKind {
+  return steps.length === 0 ? root.kind : root.kind === 'module' && steps.length === 1 ? 'export' : 'member'
+}
+
+type Found = Pick<Loss, 'symbol' | 'kind' | 'uses' | 'isOnBaseline'>
+
+/** Where the host has gained something: a method that it now calls, a row with the plugin's id. And events that it cannot read back. */
+function additions(all: Use[], target: Snapshot, baseline: Snapshot | undefined): Found[] {
+  const found = all.flatMap((use): Found[] => {
+    const [now, before] = [look(target, use), look(baseline, use)]
+    const { kind, name } = use.path.root
+    const one = (symbol: string, lossKind: LossKind, isChanged: boolean): Found => ({
+      symbol,
+      kind: lossKind,
+      uses: [use],
+      isOnBaseline: baseline && isChanged,
+    })
+    if (use.isWrite && kind === 'row')
+      return now?.status === 'present' && target.server?.names.row
+        ? [one(name, 'row id', before?.status === 'absent')]
+        : []
+    if (use.isWrite) return lacks(target, use) ? [one(name, 'own session event', before?.status === 'present')] : []
+    if (!use.provides || now?.status !== 'present') return []
+    // Without a baseline, each method that is left out may be a new one.
+    const known = before?.status === 'present' ? before.shape.required : before ? undefined : []
+    const gained =
+      now.shape.required?.filter((method) => known && ![...known, ...(use.provides ?? [])].includes(method)) ?? []
+    return gained.map((method) => one(`${now.shape.name}.${method}`, 'method', true))
+  })
+  return [...Map.groupBy(found, ({ symbol }) => symbol).values()].map((alike) => ({
+    ...(alike[0] as Found),
+    uses: alike.flatMap(({ uses }) => uses),
+  }))
+}
+
+/** Answers with the uses inside a node. */
+function indexOf(all: Use[]): (at: Located) => Use[] {
+  const byFile = lazy(() =>
+    Map.groupBy<PluginFile, Use>(
+      all.toSorted((a, b) => a.node.start - b.node.start),
+      ({ file }) => file,
+    ),
+  )
+  return ({ file, node }) => {
+    const uses = byFile().get(file) ?? []
+    const [from, to] = [node.start, node.end].map((offset) => firstAbove(uses, (use) => use.node.start >= offset))
+    return uses.slice(from, to)
+  }
+}
+
+async function placesOf(code: PluginCode, uses: Use[]): Promise<Place[]> {
+  const inSource = uses.filter(({ file }) => !file.isShipped)
+  const shown = (inSource.length > 0 ? inSource : uses).toSorted(
+    (a, b) => a.file.path.localeCompare(b.file.path) || a.node.start - b.node.start,
+  )
+  const places = await Promise.all(
+    shown.slice(0, 4 * MAX_PLACES).map(({ file, node }) => code.placeAt(file, (node.property ?? node).start)),
+  )
+  return [...new Map(places.map((place) => [`${place.file}:${place.line}`, place])).values()].slice(0, MAX_PLACES)
+}
+
+function succession({ symbol, kind, uses }: Found, all: Use[], target: Snapshot, baseline: Snapshot): Partial<Loss> {
+  const use = uses.find((one) => has(baseline, one)) ?? (uses[0] as Use)
+  const [before, now] = [apiFor(baseline, use) as Api, apiFor(target, use) as Api]
+  const signatureAt = (api: Api, path: Path | undefined): string | undefined => {
+    const found = path && lookUp(api, path)
+    return found?.status === 'present' ? found.shape.signature : undefined
+  }
+  const guide = guideFor(symbol, target, baseline)
+  if (kind === 'method')
+    return {
+      guide,
+      newSignature: signatureAt(now, { ...use.path, steps: [...use.path.steps, `.${symbol.split('.')[1]}`] }),
+    }
+  if (kind === 'row id') return { guide }
+  const exports = all
+    .filter(({ path: { root, steps } }) => root.name === use.path.root.name && steps.length === 1)
+    .map(({ path }) => path.steps[0]?.slice(1) ?? '')
+  const { path, hint } = successorOf(use.path, before, now, exports)
+  // Where the baseline sends both events, a listener on both must be able to tell them apart.
+  const isDoubled =
+    kind === 'event' &&
+    path &&
+    lookUp(before, path).status === 'present' &&
+    !all.some(
+      (other) =>
+        other.path.root.name === symbol && lookUp(before, { ...other.path, root: path.root }).status === 'absent',
+    )
+  if (isDoubled) return { guide, hint: path.root.name }
+  return {
+    successor: path && symbolOf(now, path),
+    hint,
+    guide,
+    oldSignature: signatureAt(before, use.path),
+    newSignature: signatureAt(now, path),
+  }
+}
+
+/** The newest guide that names the symbol, among those that came with this host. */
+export function guideFor(symbol: string, target: Snapshot, baseline: Snapshot): string | undefined {
+  const [member = symbol] = /[^#]+$/.exec(symbol) ?? []
+  const names = (word: string): boolean => word.replace(/^ctx\.|\(.*/g, '').toLowerCase() === member.toLowerCase()
+  return Object.keys(target.guides).findLast((path) => !baseline.guides[path] && target.guides[path]?.some(names))
+}

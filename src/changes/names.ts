@@ -1,0 +1,95 @@
+// The host's names that a plugin spells out in text: in selectors, in comparisons and in its patch files.
+
+import { packageOf } from '../plugin/patches.ts'
+import { HOST_SCOPE } from '../registry/versions.ts'
+import { remembered, valueAt } from '../system/values.ts'
+import { nodeAt } from './definitions.ts'
+import { CLASS, DISPATCH, PROVIDED, SLOT } from './host-files.ts'
+import type { PluginCode, PluginFile } from './plugin-code.ts'
+import type { Use } from './reader.ts'
+import type { Root } from './snapshot.ts'
+
+const NOT_MIME = '(?!(?:image|text|application|audio|video|font|multipart)/)'
+const SESSION_EVENT = new RegExp(
+  `(?:\\btype\\s*[!=]==?|\\bcase)\\s*["'\`](${NOT_MIME}[a-z][\\w-]*(?:/[\\w-]+)+)["'\`]`,
+  'dg',
+)
+const REMOTE_EVENT = /\.\$on\(\s*["'`]([\w./-]+)["'`]/dg
+const CLASS_SELECTOR = new RegExp(
+  `(?<![\\w)\\]?]|\\.\\.)\\.(${CLASS.source.replace(/^\(\?<=.*?\]\)/, '')})(?![\\w(])`,
+  'dg',
+)
+const CLASS_PART = /\[class[*$^]=\\?["']?([\w-]{4,})/dg
+const ATTRIBUTE_SELECTOR = /\[(data-[a-z][\w-]*)(?=[\]=^*$~])/dg
+const SLOT_SELECTOR = /\[data-slot=\\?["']?([\w.-]+)/dg
+
+type Pattern = [RegExp, Root['kind'], Partial<Use>?]
+const GUESS = { isGuess: true, isWait: true }
+const IN_CODE: Pattern[] = [
+  [SESSION_EVENT, 'session event', GUESS],
+  [REMOTE_EVENT, 'event', GUESS],
+]
+const IN_PAGE: Pattern[] = [
+  [CLASS_SELECTOR, 'class', { isWait: true }],
+  [CLASS_PART, 'class', GUESS],
+  [ATTRIBUTE_SELECTOR, 'attribute', GUESS],
+  [SLOT_SELECTOR, 'slot', GUESS],
+]
+const IN_PATCH: Pattern[] = [
+  [/^[^#\n]*\bname["']?:\s*["']?(@deepseek-ai\/[\w./-]+)/dgm, 'module'],
+  [/^[^#\n]*!!js .*?\bctx\.(\w+)/dgm, 'service', { isGuess: true }],
+]
+
+export function namedUses(code: PluginCode, rows: { inserted: string[]; changed: string[] }): Use[] {
+  return code.files.flatMap((file) => {
+    const isPatch = /\.(ya?ml|json)$/.test(file.path)
+    const idPattern = (id: string): RegExp =>
+      new RegExp(`^[^#\\n]*\\bid["']?:\\s*["']?(${RegExp.escape(id)})(?![\\w-])`, 'dgm')
+    const rowPatterns = Object.entries(rows).flatMap(([how, ids]) =>
+      ids.map((id): Pattern => [idPattern(id), 'row', { isWrite: how === 'inserted' }]),
+    )
+    const patterns = isPatch
+      ? [...IN_PATCH, ...rowPatterns]
+      : [...(file.script ? IN_CODE : []), ...(file.side === 'page' ? IN_PAGE : [])]
+    return patterns.flatMap(([pattern, kind, more]) =>
+      [...file.text.matchAll(pattern)].flatMap(({ 1: name = '', indices }): Use[] => {
+        const [start = 0, end = 0] = indices?.[1] ?? []
+        const node = textAt(file, start, end)
+        return node ? [{ file, node, path: { root: { kind, name }, steps: [] }, ...more }] : []
+      }),
+    )
+  })
+}
+
+/** In code, a name counts only inside a string: a comment may well speak of an older host. */
+function textAt(file: PluginFile, start: number, end: number): object | undefined {
+  const literal = file.script && nodeAt(file, start)
+  if (file.script && literal?.type !== 'Literal' && literal?.type !== 'TemplateElement') return undefined
+  const before = file.text.slice(Math.max(literal?.start ?? 0, start - 2000), start)
+  const isInCssComment = before.lastIndexOf('/*') > before.lastIndexOf('*/')
+  return isInCssComment ? undefined : { type: 'Text', start, end, parent: literal }
+}
+
+/** Whether the plugin itself sends this event, provides this service, declares this slot or gives an element this name. */
+export function ownNames({ files, manifest }: PluginCode): (root: Root) => boolean {
+  const found = (pattern: RegExp): Set<string> =>
+    new Set(files.flatMap(({ text }) => [...text.matchAll(pattern)].map((match) => match[1] ?? match[0])))
+  const lists = new Map<string, Set<string>>()
+  const patterns: Partial<Record<Root['kind'], RegExp>> = {
+    event: DISPATCH,
+    service: PROVIDED,
+    slot: SLOT,
+    class: /(?<=["' ])[\w-]+_[\w-]+(?=["' ])/g,
+    attribute: /(?<!\[)\bdata-[a-z][\w-]*(?=["']?\s*[:=,])/g,
+  }
+  return ({ kind, name }) => {
+    const pattern = patterns[kind]
+    // A package that it depends on comes with it.
+    if (kind === 'module')
+      return (
+        name.startsWith(HOST_SCOPE) &&
+        (packageOf(name) === manifest.name || !!valueAt(manifest.dependencies, packageOf(name)))
+      )
+    return !!pattern && remembered(lists, kind, () => found(pattern)).has(name)
+  }
+}

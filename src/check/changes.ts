@@ -1,0 +1,99 @@
+// `changes`: a plugin's uses of what changed between two hosts. None of the plugin's code runs.
+import { join } from 'node:path'
+import { allChanges, type Change, isAccepted, isWorthTelling, lossFinding } from '../changes/findings.ts'
+import { findLosses, type PluginUses } from '../changes/losses.ts'
+import type { Snapshot } from '../changes/snapshot.ts'
+import { evaluateGate } from '../plugin/gate.ts'
+import { pathOf, type Subject } from '../plugin/subjects.ts'
+import type { GateResult } from '../report/schema.ts'
+import { type Browser, launchBrowser } from '../system/chrome.ts'
+import { scratchFolder } from '../system/cleanup.ts'
+import { remembered } from '../system/values.ts'
+import { hasBrowserHalf } from './attempt/install.ts'
+import { readUses } from './candidate.ts'
+import { fetchPacked } from './pack/pack.ts'
+import { type CheckOptions, createRuntimes, type Runtimes } from './runtimes.ts'
+import { NoSnapshot, snapshotOf } from './snapshots.ts'
+
+export interface ChangesResult extends GateResult {
+  /** The host that it was compared with. Absent when this host has all that the plugin uses, or there is no older one. */
+  from?: string
+  notChecked: string[]
+  /** The page's part of a snapshot could not be made, so the browser half was not compared. */
+  isPartial?: boolean
+}
+
+export class HostComparer implements AsyncDisposable {
+  readonly runtimes: Runtimes
+  readonly #uses = new WeakMap<Subject, Promise<PluginUses>>()
+  #browser?: Promise<Browser>
+
+  constructor(options: CheckOptions) {
+    this.runtimes = createRuntimes(options)
+  }
+
+  /** Without `from`, the plugin's baseline, or failing that the host before this one. */
+  async changesFor(subject: Subject, dsh: string, from?: string): Promise<ChangesResult> {
+    const { name, version, published, settings } = subject
+    const gaps = new Set<string>()
+    const needsPage = settings.browser !== false && hasBrowserHalf(published)
+    const [uses, target] = await Promise.all([this.#read(subject), this.#snapshot(dsh, needsPage, gaps)])
+    const missing = await findLosses(uses, target)
+    const older = missing.length > 0 ? (from ?? (await this.#baseline(subject, dsh))) : undefined
+    const losses = older ? await findLosses(uses, target, await this.#snapshot(older, needsPage, gaps)) : missing
+    const findings = losses
+      .filter(
+        (loss) => loss.isOnBaseline !== false && isWorthTelling(loss) && !isAccepted(loss.symbol, settings.accept),
+      )
+      .map((loss) => lossFinding(loss, dsh, older))
+    return {
+      plugin: name,
+      version,
+      dsh,
+      from: older,
+      path: pathOf(subject),
+      gate: evaluateGate(published, dsh),
+      findings: findings.filter(({ symbol }) => symbol),
+      notChecked: [...gaps, ...uses.code.notRead],
+      isPartial: gaps.size > 0 || undefined,
+    }
+  }
+
+  async allChanges(from: string, dsh: string): Promise<{ changes: Change[]; notChecked: string[] }> {
+    const gaps = new Set<string>()
+    const [before, now] = await Promise.all([this.#snapshot(from, true, gaps), this.#snapshot(dsh, true, gaps)])
+    return { changes: allChanges(before, now), notChecked: [...gaps] }
+  }
+
+  async #baseline({ published }: Subject, dsh: string): Promise<string | undefined> {
+    for (const manifest of [published, {}]) {
+      const found = await this.runtimes.baseline(manifest, dsh)
+      if (found?.isAvailable) return found.dsh
+    }
+    return undefined
+  }
+
+  #read(subject: Subject): Promise<PluginUses> {
+    return remembered(this.#uses, subject, async () => {
+      const { source, published: manifest } = subject
+      if (source.kind === 'folder') return readUses({ manifest, folder: join(source.root, source.plugin.path) })
+      using scratch = scratchFolder()
+      return await readUses(await fetchPacked(source, this.runtimes.registry, scratch.path), scratch.path)
+    })
+  }
+
+  async #snapshot(version: string, needsPage: boolean, gaps: Set<string>): Promise<Snapshot> {
+    const runtime = await this.runtimes.prepare(version)
+    try {
+      return await snapshotOf(runtime, needsPage ? () => (this.#browser ??= launchBrowser()) : undefined)
+    } catch (error) {
+      if (!needsPage || !(error instanceof NoSnapshot)) throw error
+      gaps.add(`The browser half. ${error.message}`)
+      return snapshotOf(runtime)
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    ;(await this.#browser?.catch(() => undefined))?.[Symbol.dispose]()
+  }
+}
