@@ -6,6 +6,7 @@ import { startRegistry } from '../../test/stand-ins/registry.ts'
 import { answerRun } from '../../test/stand-ins/runner.ts'
 import { createPlugin } from '../../test/support/plugin-repository.ts'
 import { startPostgres } from '../../test/support/postgres.ts'
+import { missesIcon, repairablePlugin, SUCCESSOR } from '../../test/support/repairable.ts'
 import { type HumanCommit, injectFaults, TIMEOUT_SECONDS } from './faults.ts'
 import { startFleet } from './fleet.ts'
 
@@ -21,8 +22,8 @@ const FIRST = '0.2.1-rc.1'
 const MAX_RELEASES = 40
 const SWEEP_SECONDS = 4
 
-/** A pinned plugin needs a pull request, a broken one an issue, and a covered one only a run. */
-const KINDS = ['pinned', 'covered', 'pinned', 'broken', 'pinned']
+/** A pinned plugin needs a pull request, a repairable one a repair in it too, a broken one an issue, and a covered one only a run. */
+const KINDS = ['pinned', 'covered', 'pinned', 'broken', 'pinned-repairable']
 const is = (kind: string) => (repository: Repository) => repository.state.name.startsWith(kind)
 const wasAsked = ({ runs }: Repository, host: string) =>
   runs.some(({ inputs }) => inputs.request?.includes(`"${host}"`))
@@ -36,7 +37,10 @@ function hasCaughtUp(repository: Repository, host: string, humanCommits: HumanCo
   // A branch that a person has taken over is left as it is.
   if (humanCommits.some((commit) => commit.repository === repository))
     return wasAsked(repository, host) || pull.body.includes(host)
-  return !pull.draft && evaluateGate(JSON.parse(repository.read('package.json', pull.head.sha)!), host).covered
+  const isRepaired = repository.read('client.js', pull.head.sha)?.includes(SUCCESSOR) ?? true
+  return (
+    isRepaired && !pull.draft && evaluateGate(JSON.parse(repository.read('package.json', pull.head.sha)!), host).covered
+  )
 }
 
 export async function playChaos({ store, seed, faults: total, repos, onLog }: ChaosOptions) {
@@ -49,14 +53,15 @@ export async function playChaos({ store, seed, faults: total, repos, onLog }: Ch
   function subscribe() {
     const kind = KINDS[all.length % KINDS.length]
     const name = `owner${Math.floor(all.length / 5)}/${kind}${all.length}`
-    all.push(createPlugin({ github, registry }, name, kind === 'pinned' ? FIRST : `>=${FIRST}`))
+    const files = kind === 'pinned-repairable' ? repairablePlugin(name.replace('/', '-'), FIRST) : {}
+    all.push(createPlugin({ github, registry }, name, kind!.startsWith('pinned') ? FIRST : `>=${FIRST}`, files))
   }
   let host = FIRST
   registry.release(host)
   while (all.length < repos) subscribe()
   github.onRun((run, repository) =>
-    answerRun(github, run, repository, ({ dsh }) =>
-      is('broken')(repository) && dsh !== FIRST ? 'broken' : 'compatible',
+    answerRun(github, run, repository, (asked) =>
+      is('broken')(repository) && asked.dsh !== FIRST ? 'broken' : missesIcon(FIRST)(asked),
     ),
   )
 

@@ -38,12 +38,20 @@ export function markerIn<Schema extends v.GenericSchema>(
   return start < 0 ? undefined : parseJson(schema, body.slice(start + OPENING.length, body.indexOf(' -->', start)))
 }
 
-/** The `Lockstep:` trailer of our commit. */
+const repairSchema = v.object({
+  symbols: v.array(v.object({ path: v.string(), symbol: v.string(), successor: v.string() })),
+  /** What the check of a tree without the repair found, as short hashes. Anything else is new. */
+  before: v.object({ tree: v.string(), findings: v.array(v.string()) }),
+})
+
+export type Repair = v.InferOutput<typeof repairSchema>
+
+/** The `Lockstep:` trailer of our commit. A repair's repeats that of the bump under it, so the head tells all. */
 const stampSchema = v.object({
   format: v.literal(1),
   tree: v.string(),
   parent: v.string(),
-  /** The parent's tree. */
+  /** The default branch's tree that the bump was made on. */
   base: v.string(),
   /** The fingerprint of the edited files, lockfiles aside. */
   edits: v.string(),
@@ -51,9 +59,15 @@ const stampSchema = v.object({
   chores: v.array(v.string()),
   /** The files that were changed for the sake of a lockfile. */
   lockfiles: v.array(v.string()),
+  repair: v.optional(v.object({ ...repairSchema.entries, bump: v.object({ tree: v.string(), parent: v.string() }) })),
 })
 
 export type Stamp = v.InferOutput<typeof stampSchema>
+
+/** The stamp of the bump's commit, which is the head or lies under a repair. */
+export function bumpStamp({ repair, ...stamp }: Stamp): Stamp {
+  return { ...stamp, ...repair?.bump }
+}
 
 export function stampedMessage(subject: string, stamp: Stamp): string {
   return `${subject}\n\n${TRAILER}${JSON.stringify(stamp)}`

@@ -27,7 +27,11 @@ export const requestSchema = v.object({
 /** The pairs that no range may take in. It is kept in our markers, so that it outlives the stored state. */
 export const brokenSchema = v.optional(v.array(groupSchema))
 
-export const pullMarkerSchema = v.object({ ...requestSchema.entries, broken: brokenSchema })
+export const pullMarkerSchema = v.object({
+  ...requestSchema.entries,
+  broken: brokenSchema,
+  triedRepairs: v.optional(v.array(v.string())),
+})
 
 export type RunRequest = v.InferOutput<typeof requestSchema>
 export type PullMarker = v.InferOutput<typeof pullMarkerSchema>

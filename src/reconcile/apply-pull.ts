@@ -3,18 +3,21 @@ import { createPull, mergePull, moveBranch, setDraft, updatePull } from '../gith
 import type { BumpBranch, RemoteRepository } from '../github/repository.ts'
 import { paragraphs } from '../render/markdown.ts'
 import { InputError } from '../system/errors.ts'
-import { commitBump } from './bump.ts'
+import { commitBump, commitRepair } from './bump.ts'
 import { asInputError } from './contents.ts'
 import { brokenMarker, type Facts, hostsOf } from './facts.ts'
 import { planMerge } from './merge.ts'
 import { type BranchPlan, moveId, planBranch, planDraft } from './pull.ts'
 import { pullBody, pullTitle } from './pull-text.ts'
 import type { ReconcileInput } from './read.ts'
+import { withRepairHistory } from './repair.ts'
 import { withPullRun } from './runs.ts'
 import type { BumpSummary } from './state.ts'
 
 /** Facts that were read from GitHub in this pass, as every write to the pull request needs. */
 type FreshFacts = Facts & { remote: RemoteRepository }
+
+type CommitPlan = BranchPlan & { action: 'commit' }
 
 export async function applyBranch(input: ReconcileInput, before: FreshFacts): Promise<Facts> {
   const plan = planBranch(before)
@@ -47,23 +50,36 @@ function withRefusal(facts: FreshFacts, plan: BranchPlan, refusal: string): Fres
   return { ...facts, refusedMove: { ...move, refusal, at: facts.now } }
 }
 
-async function applyBump(
+async function applyBump(input: ReconcileInput, facts: FreshFacts, plan: CommitPlan): Promise<Facts> {
+  const { bump, repair } = plan
+  const { name, head: before } = facts.remote.branch
+  const what = `a bump${repair ? ' and a repair' : ''} for dsh ${hostsOf(bump.pairs).join(', ')}`
+  if (!input.mayWrite(`commit ${what} to ${name}`)) return facts
+  const bumped = await commitBump(input, facts, bump).catch(asInputError)
+  if (bumped instanceof InputError) {
+    return applyPull(input, { ...facts, bumps: facts.bumps.with(-1, { ...bump, error: bumped.message }) })
+  }
+  if (!bumped) return applyPull(input, { ...facts, isBumpWaiting: true })
+  const head = repair ? await commitRepair(input, bumped, repair) : bumped
+  const known = { ...withRepairHistory(facts, repair, head.stamp), remote: facts.remote, refusedMove: undefined }
+  const moved = withBump(known, head, bump)
+  const pushed = head.commit === before?.commit ? moved : await push(input, facts, plan, moved, head.commit)
+  // What stayed in the pull request for a repair may now have to leave it.
+  return !head.stamp.repair && (repair || before?.stamp?.repair) ? { ...pushed, nextPass: 'now' } : pushed
+}
+
+/** `moved` are the facts as they will be, with `commit` as the head. */
+async function push(
   input: ReconcileInput,
   facts: FreshFacts,
-  plan: BranchPlan & { bump: BumpSummary },
+  plan: CommitPlan,
+  moved: FreshFacts,
+  commit: string,
 ): Promise<Facts> {
-  const { bump } = plan
-  const { name, pull: open } = facts.remote.branch
-  if (!input.mayWrite(`commit a bump for dsh ${hostsOf(bump.pairs).join(', ')} to ${name}`)) return facts
-  const head = await commitBump(input, facts, bump).catch(asInputError)
-  if (head instanceof InputError) {
-    return applyPull(input, { ...facts, bumps: facts.bumps.with(-1, { ...bump, error: head.message }) })
-  }
-  if (!head) return applyPull(input, { ...facts, isBumpWaiting: true })
-  const moved = withBump({ ...facts, refusedMove: undefined }, head, bump)
+  const open = facts.remote.branch.pull
   // The push starts a run that takes its targets from the body, so the body goes first, unless we expect a refusal.
   const edited = open && !facts.refusedMove ? await editPull(input, moved) : undefined
-  const { outcome, refusal } = await moveBranch(input.api, facts.remote, head.commit)
+  const { outcome, refusal } = await moveBranch(input.api, facts.remote, commit)
   if (outcome === 'moved') return edited ? withPullRun(edited) : (open ? editPull : openPull)(input, moved)
   if (refusal && (await isRefusedForWorkflows(input, facts, refusal))) {
     const why = 'A workflow changed, so GitHub will not let this be rebuilt. Another follows.'

@@ -26,9 +26,9 @@ export async function readContents(files: Files, before?: Contents): Promise<{ c
     // A bad package.json in a repository that has nothing to do with dsh is not ours to report.
     const isOurs = workflow || plugins.length > 0 || loaded.message.startsWith(SETTINGS_FILE)
     const error = isOurs ? loaded.message : undefined
-    return { contents: { workflow, plugins, channels, hosts, automerge: false }, error }
+    return { contents: { workflow, plugins, channels, hosts, automerge: false, repairs: false }, error }
   }
-  const { channels, hosts, automerge } = loaded.settings
+  const { channels, hosts, automerge, repairs } = loaded.settings
   const known = new Map(before?.plugins.map((plugin) => [plugin.name, plugin]))
   const paths = new Set(await files.list('.'))
   const pins = new Map(Object.entries(await pinnedHosts(loaded)))
@@ -44,7 +44,7 @@ export async function readContents(files: Files, before?: Contents): Promise<{ c
     npm: known.get(name)?.npm,
     namesake: known.get(name)?.namesake,
   }))
-  return { contents: { workflow, plugins, channels, hosts, automerge } }
+  return { contents: { workflow, plugins, channels, hosts, automerge, repairs } }
 }
 
 /** An install from git runs only these scripts, so with none of them it lacks a build that is not committed. */

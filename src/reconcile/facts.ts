@@ -7,6 +7,7 @@ import type { Workflow } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
 import { writtenHosts } from '../plugin/hosts.ts'
 import { sortVersions } from '../registry/versions.ts'
+import type { Result } from '../report/schema.ts'
 import { among, type Check, type CheckHistory } from './checks.ts'
 import type { BumpPull, Contents, NpmVersion, PluginInfo, RepositoryState } from './state.ts'
 
@@ -118,6 +119,28 @@ export function pullChecks(pull: BumpPull | undefined): Check[] {
   return pull?.pairs.map((pair) => ({ ...pair, copy: 'pull', revision: pull.tree })) ?? []
 }
 
+/** The head commit's checks of all that it declares: its pairs, and the hosts that were declared before it. */
+export function headChecks(facts: Facts, pull: BumpPull): Check[] {
+  const records = facts.checks.records.filter(({ copy }) => copy === 'pull')
+  const [isInPull, isUncovered] = [among(pull.pairs), among(uncoveredPairs(facts, hostsOf(records)))]
+  const declared = records
+    .filter((record) => !isInPull(record) && !isUncovered(record))
+    .map(({ copy, path, host }) => ({ copy, path, host, revision: pull.tree }))
+  return [...pullChecks(pull), ...declared.filter((check) => facts.checks.runOf(check))]
+}
+
+export function headResults(facts: Facts, pull: BumpPull): Result[] {
+  return headChecks(facts, pull).flatMap((check) => facts.checks.runOf(check)?.result ?? [])
+}
+
+/** A repair is judged on the declared hosts too, so one of them that could not tell must be tried again. */
+function wantedPullChecks(facts: Facts): Check[] {
+  const { pull, contents } = facts
+  if (!pull?.stamp || !contents.repairs) return pullChecks(pull)
+  const hasSuccessor = headResults(facts, pull).some(({ findings }) => findings.some(({ successor }) => successor))
+  return pull.stamp.repair || hasSuccessor ? headChecks(facts, pull) : pullChecks(pull)
+}
+
 /** Another published version, where the host disables npm's copy or breaks it. */
 export function alternativeOn({ checks }: Facts, { path, npm }: PluginInfo, host: string): NpmVersion | undefined {
   const alternative = npm?.alternatives?.[host]
@@ -134,7 +157,7 @@ export function alternativeOn({ checks }: Facts, { path, npm }: PluginInfo, host
 export function wantedChecks(facts: Facts): Check[] {
   const { contents, info, pull, checks } = facts
   const isInPull = among(pull?.pairs.filter(among(uncoveredPairs(facts, hostsOf(pull.pairs)))))
-  const wanted = pullChecks(pull)
+  const wanted = wantedPullChecks(facts)
   const hosts = testedHosts(facts)
   for (const plugin of contents.plugins) {
     const { path, declarations, npm } = plugin

@@ -9,7 +9,7 @@ import { addWorkflowText } from '../github/workflows.ts'
 import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
 import { sortVersions } from '../registry/versions.ts'
-import { code, fence, paragraphs, prose } from '../render/markdown.ts'
+import { code, fence, firstLines, paragraphs, prose } from '../render/markdown.ts'
 import { type LinkedResult, renderResults } from '../render/work-list.ts'
 import { isActionable } from '../report/status.ts'
 import { unmetSentence } from '../report/wording.ts'
@@ -27,7 +27,8 @@ import {
   wantedChecks,
 } from './facts.ts'
 import { hasPassed } from './pull.ts'
-import { ACCEPT_ADVICE, firstLines, footer, isToReview } from './pull-text.ts'
+import { ACCEPT_ADVICE, footer, isToReview } from './pull-text.ts'
+import { isTried, repairOutcome } from './repair.ts'
 
 export const PULL_REFUSALS: Record<PullRefusal, string> = {
   actions:
@@ -141,11 +142,14 @@ function listFailures(
 /** A failure counts until a later run passes, whatever was pushed in between. */
 function broken(facts: Facts): Problem | undefined {
   const { contents, checks, pull } = facts
+  const repair = pull && repairOutcome(facts, pull)?.status
+  // After a repair, only the pull request's result shows what is left to do.
+  const sources: Copy[] = repair === 'kept' ? ['pull', 'default'] : ['default', 'pull']
   const declared = Map.groupBy(failedDeclaredPairs(facts), ({ path }) => path)
   const failures = contents.plugins.flatMap(({ path, declarations, npm }) =>
     sortVersions([...testedHosts(facts), ...hostsOf(declared.get(path) ?? [])]).flatMap((host) => {
       // Dropping a host from the declarations fixes it too.
-      const copies: Copy[] = isBelowFloor(declarations, host) ? [] : ['default', 'pull']
+      const copies: Copy[] = isBelowFloor(declarations, host) ? [] : [...sources]
       if (npm && !isBelowFloor(npm.declarations, host)) copies.push('npm')
       const copy = copies.find((one) => checks.verdict(one, { path, host }) === 'broken')
       const run = copy && checks.of(copy, { path, host }).conclusive
@@ -158,6 +162,7 @@ function broken(facts: Facts): Problem | undefined {
     const worksIn = (copy: Copy): boolean => works(checks.verdict(copy, failure))
     if (failure.copy === 'npm') return worksIn('default') ? 'The default branch works, so publish it.' : ''
     if (!pull?.number || (!isInPull(failure) && failure.copy === 'default')) return ''
+    if (repair === 'pending') return `A repair is being checked in #${pull.number}.`
     return worksIn('pull')
       ? `It works in #${pull.number}.`
       : `Push the fix to #${pull.number} or to the default branch.`
@@ -241,7 +246,7 @@ function untested(facts: Facts): Problem | undefined {
   return { keys, title: `Cannot be tested on dsh ${hosts}`, ...listFailures(facts, failures, advice) }
 }
 
-/** Uses of what a new host lacks, in a plugin that still passes. While a pull request lists them, that is enough. */
+/** Uses of what a new host lacks, in a plugin that still passes. A pull request's list is enough, until a repair fails. */
 function toReview(facts: Facts): Problem | undefined {
   const { contents, checks, pull } = facts
   const isInPull = among(pull?.number ? pull.pairs : [])
@@ -249,11 +254,16 @@ function toReview(facts: Facts): Problem | undefined {
     testedHosts(facts).flatMap((host) => (isBelowFloor(declarations, host) ? [] : { path, host })),
   )
   const warned = pairs.flatMap((pair): Failure | [] => {
-    const run = checks.of('default', pair).conclusive
-    if (!run || isInPull(pair) || !works(run.result.verdict) || checks.isBroken(pair)) return []
-    return run.result.findings.some((one) => isToReview(one) && !one.alsoOnBaseline)
-      ? { ...pair, copy: 'default', run }
-      : []
+    const copy = isInPull(pair) ? 'pull' : 'default'
+    const run = checks.of(copy, pair).conclusive
+    if (
+      !run ||
+      (pull && copy === 'pull' && !isTried(pull, pair.path)) ||
+      !works(run.result.verdict) ||
+      checks.isBroken(pair)
+    )
+      return []
+    return run.result.findings.some((one) => isToReview(one) && !one.alsoOnBaseline) ? { ...pair, copy, run } : []
   })
   if (warned.length === 0) return undefined
   const { keys, hosts } = about('review', warned)

@@ -1,11 +1,14 @@
 // Decisions about `automerge`.
+
 import lt from 'semver/functions/lt.js'
+import { bumpStamp } from '../github/markers.ts'
 import { isCut } from '../github/sealed-report.ts'
 import { sortVersions } from '../registry/versions.ts'
 import type { Finding, Result } from '../report/schema.ts'
 import { among } from './checks.ts'
 import type { Facts } from './facts.ts'
-import { hasPassed, headResults } from './pull.ts'
+import { headResults } from './facts.ts'
+import { hasPassed } from './pull.ts'
 import type { BumpPull } from './state.ts'
 
 /** What a finding has in common with the same one on another host. Undefined when that cannot be told. */
@@ -33,6 +36,7 @@ export function newWarnings(facts: Facts, pull: BumpPull): Finding[] {
 
 /** Why a person must look at a pull request of ours that has passed. */
 export function whyNoAutomerge(facts: Facts, pull: BumpPull): string | undefined {
+  if (pull.stamp?.repair) return 'it has a repair'
   if (pull.stamp?.chores.length) return 'you have a step to run first'
   return newWarnings(facts, pull).length > 0 ? 'the check has a warning that is new with this release' : undefined
 }
@@ -49,7 +53,9 @@ export function planMerge(facts: Facts): 'merge' | Facts['nextPass'] {
   if (!pull || !open) return undefined
   if (!mayAutomerge(facts, pull)) {
     // GitHub looks for conflicts only after it is first asked.
-    return open.mergeable === 'UNKNOWN' && pull.stamp && pull.stamp.parent !== info.commit ? 'soon' : undefined
+    return open.mergeable === 'UNKNOWN' && pull.stamp && bumpStamp(pull.stamp).parent !== info.commit
+      ? 'soon'
+      : undefined
   }
   // We have just marked it as ready, so what we read of its state is out of date.
   if (open.isDraft) return 'now'

@@ -1,23 +1,22 @@
 // What our pull request says.
 
-import type { BumpPlan, Skip } from '../bump/model.ts'
 import { withSection } from '../github/markers.ts'
 import { type Pair, type PullMarker, requestForPull } from '../github/request.ts'
 import { addWorkflowText } from '../github/workflows.ts'
 import { sortVersions } from '../registry/versions.ts'
-import { code, fence, paragraphs, prose, table } from '../render/markdown.ts'
+import { code, firstLines, paragraphs, prose, table } from '../render/markdown.ts'
 import { type LinkedResult, renderEntries, renderResults } from '../render/work-list.ts'
 import type { Finding } from '../report/schema.ts'
 import { entriesOf } from '../report/wording.ts'
-import { clip, oneLine } from '../system/text.ts'
+import { clip } from '../system/text.ts'
 import { among } from './checks.ts'
-import { brokenMarker, type Facts, hostsOf, pullChecks, uncoveredPairs } from './facts.ts'
+import { brokenMarker, type Facts, headResults, hostsOf, pullChecks, uncoveredPairs } from './facts.ts'
 import { whyNoAutomerge } from './merge.ts'
-import { hasPassed, headResults } from './pull.ts'
-import type { BumpPull, BumpSummary } from './state.ts'
+import { hasPassed } from './pull.ts'
+import { isTried, repairOutcome } from './repair.ts'
+import type { BumpPull } from './state.ts'
 
-const MAX_EDIT_CHARACTERS = 12_000
-const MAX_LEFT_CHARACTERS = 4000
+const MAX_REPAIR_CHARACTERS = 6000
 const MAX_REVIEW_CHARACTERS = 8000
 /** GitHub refuses a body of over 65,536. */
 const MAX_BODY_CHARACTERS = 64_000
@@ -28,54 +27,9 @@ export function isToReview({ severity, symbol }: Finding): boolean {
   return severity === 'warning' && symbol !== undefined
 }
 
-/** Whole lines, as many as fit. */
-export function firstLines(text: string, max: number, more = 'There are more.'): string {
-  return text.length <= max ? text : `${text.slice(0, text.lastIndexOf('\n', max))}\n\n${more}`
-}
-
 export function footer({ testedBy }: Facts): string {
   const how = testedBy === 'serverless' ? 'Run the workflow by hand, with its box ticked,' : 'Comment `/lockstep retry`'
   return `<sub>${how} to test again. Kept up to date by dsh-lockstep.</sub>`
-}
-
-function cell(value: string | undefined): string {
-  return value ? code(clip(value, 300)) : ''
-}
-
-function listSkips(skips: Skip[]): string {
-  const lines = skips.map(({ file, key, message }) => `- ${cell(`${file} ${key}`)}: ${prose(clip(message, 500))}`)
-  return firstLines(lines.join('\n'), MAX_LEFT_CHARACTERS)
-}
-
-function endingOf({ edits, results, publishCommands }: BumpPlan): string {
-  const changesets = edits.filter(({ key }) => key === 'changeset').map(({ file }) => cell(file))
-  if (publishCommands.length > 0) {
-    const commands = firstLines(publishCommands.map(oneLine).join('\n'), MAX_LEFT_CHARACTERS, '# There are more.')
-    return paragraphs('**Users get nothing until you merge this and publish a new version:**', fence(commands, 'sh'))
-  }
-  const named = changesets.length > 0 ? ` This has a changeset: ${changesets.slice(0, 10).join(', ')}.` : ''
-  return results.some(({ outcome }) => outcome === 'bumped')
-    ? `**Users get nothing until you merge this and release it.**${named}`
-    : `Users need no new version for the pins.${named}`
-}
-
-export function describeBump(plan: BumpPlan): Pick<BumpSummary, 'edits' | 'left' | 'notes' | 'ending'> {
-  const rows = plan.edits.map(({ file, key, from, to, why }) => [
-    cell(file),
-    cell(key),
-    cell(from),
-    cell(to),
-    prose(why),
-  ])
-  const { notes = [], left = [] } = Object.groupBy(plan.left, ({ reason }) =>
-    reason === 'workflow-pin' || reason === 'no-engines' ? 'notes' : 'left',
-  )
-  return {
-    edits: firstLines(table(['File', 'Field', 'From', 'To', 'Why'], rows), MAX_EDIT_CHARACTERS),
-    left: listSkips(left),
-    notes: listSkips(notes),
-    ending: endingOf(plan),
-  }
 }
 
 /** The hosts that the pairs newly cover, and those that only pins move to. */
@@ -135,6 +89,27 @@ function reviewList(pull: BumpPull, results: LinkedResult[]): string | undefined
   return paragraphs(intro, renderEntries(warned, MAX_REVIEW_CHARACTERS))
 }
 
+function repairSection(facts: Facts, pull: BumpPull): string | undefined {
+  const repair = pull.stamp?.repair
+  if (!repair) {
+    const isGivenUp = pull.pairs.some(({ path }) => isTried(pull, path))
+    return isGivenUp ? 'No mechanical repair worked here, so the code is unchanged.' : undefined
+  }
+  const names = new Map(facts.contents.plugins.map(({ path, name }) => [path, name]))
+  const rows = repair.symbols.map(({ path, symbol, successor }) =>
+    [names.get(path) ?? path, symbol, successor].map(code),
+  )
+  const proof =
+    repairOutcome(facts, pull)?.status === 'kept'
+      ? 'With it, the check no longer finds these, and finds nothing new.'
+      : 'It is taken off again unless the check no longer finds these, and finds nothing new.'
+  return paragraphs(
+    '## Repair',
+    `[The second commit](${facts.info.url}/commit/${pull.commit}) changes the plugin's code. ${proof} Read it before you merge.`,
+    firstLines(table(['Plugin', 'Gone', 'Successor'], rows), MAX_REPAIR_CHARACTERS),
+  )
+}
+
 /** The results get the room that everything else leaves. */
 export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
   const { chores = [], lockfiles = [] } = pull.stamp ?? {}
@@ -149,6 +124,7 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
     noMerge && `It is not merged automatically, because ${noMerge}.`,
     ...chores.slice(0, 5).map((chore) => `⚠️ **Before you merge:** ${prose(clip(chore, 600))}`),
     pull.edited && 'A person has changed this, so it will not be rewritten, closed or merged for you.',
+    repairSection(facts, pull),
     pull.summary,
     lockfiles.length > 0 && `Also updated, so that it installs frozen: ${lockfiles.slice(0, 10).map(code).join(', ')}.`,
   )
@@ -156,9 +132,14 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
     runUrl && `[The run](${runUrl})`,
     '**What the check leaves out:** a real model, your credentials, and whether what the plugin does is right.',
     pull.ending && `## After the merge\n\n${pull.ending}`,
+    pull.stamp?.repair && 'Users get the repair only with a new version.',
     footer(facts),
   )
-  const marker: PullMarker = { ...requestForPull(pull.pairs, facts.contents.plugins), broken: brokenMarker(facts) }
+  const marker: PullMarker = {
+    ...requestForPull(pull.pairs, facts.contents.plugins),
+    broken: brokenMarker(facts),
+    triedRepairs: pull.triedRepairs,
+  }
   const around = (middle = ''): string => withSection(before, marker, paragraphs(above, middle, below))
   const room = MAX_BODY_CHARACTERS - around().length
   return around(results.length > 0 && room > 0 ? `## Check\n\n${renderResults(results, room)}` : '')

@@ -1,7 +1,7 @@
 // Decisions about the pull request: what it should cover, what happens to its branch, and whether it has passed.
 
 import { isDeepStrictEqual } from 'node:util'
-import { hashOf } from '../github/markers.ts'
+import { bumpStamp, hashOf, type Repair } from '../github/markers.ts'
 import type { Pair } from '../github/request.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import { sortVersions } from '../registry/versions.ts'
@@ -11,12 +11,14 @@ import {
   brokenPairs,
   type Facts,
   fileError,
+  headResults,
   hostsOf,
   isDeclined,
   laggingPairs,
   pullChecks,
   uncoveredPairs,
 } from './facts.ts'
+import { awaitsRepair, repairOutcome, wantedRepair } from './repair.ts'
 import type { BumpHosts, BumpPull, BumpSummary } from './state.ts'
 
 /** Each try costs a commit and its lockfiles. */
@@ -27,7 +29,7 @@ export type BranchPlan =
   | { action: 'leave' | 'wait' | 'delete' | 'none'; bump?: undefined }
   /** `keep`: it holds this bump already. */
   | { action: 'keep'; bump: BumpSummary }
-  | { action: 'commit'; bump: BumpSummary }
+  | { action: 'commit'; bump: BumpSummary; repair?: Repair }
 
 /**
  * What to propose, best first: all that is not known to be broken. If that leaves nothing, the open draft
@@ -49,7 +51,8 @@ export function bumpOptions(facts: Facts): BumpHosts[] {
     const broken = byPath((path) => hostsOf(failed.get(path) ?? []).filter((host) => !targets[path]?.includes(host)))
     return { targets, broken, pinHosts }
   }
-  const isHealthy = (pair: Pair): boolean => !checks.isBroken(pair)
+  const mayBeRepaired = awaitsRepair(facts)
+  const isHealthy = (pair: Pair): boolean => !checks.isBroken(pair) || mayBeRepaired(pair)
   const isInDraft = among(pull?.pairs)
   const options = behind.some(isHealthy) ? [option(isHealthy)] : []
   const hasBrokenDraft = behind.some((pair) => !isHealthy(pair) && isInDraft(pair))
@@ -73,8 +76,8 @@ export function planBranch(facts: Facts): BranchPlan {
 }
 
 /** Names a move of the branch, to tell whether it is one that was refused. */
-export function moveId({ info }: Facts, { action, bump }: BranchPlan): string {
-  return hashOf([action, bump && [bump.fingerprint, info.commit]])
+export function moveId({ info }: Facts, plan: BranchPlan): string {
+  return hashOf(plan.action === 'commit' ? [plan.bump.fingerprint, info.commit, plan.repair?.symbols] : plan.action)
 }
 
 function wantedBranch(facts: Facts): BranchPlan {
@@ -83,24 +86,16 @@ function wantedBranch(facts: Facts): BranchPlan {
   const { head, pull: open, isDeclined } = remote.branch
   const bump = bumps.find(({ pairs }) => pairs.length > 0)
   if (!bump) return { action: open || (head?.stamp && !isDeclined) ? 'delete' : 'none' }
-  if (!head?.stamp || head.stamp.edits !== bump.fingerprint) return { action: 'commit', bump }
-  if (head.stamp.parent === info.commit) return { action: 'keep', bump }
-  if (!pull || open?.mergeable === 'CONFLICTING' || open?.mergeStateStatus === 'BEHIND')
-    return { action: 'commit', bump }
+  const repair = wantedRepair(facts, bump.pairs)
+  const commit = { action: 'commit', bump, repair } as const
+  if (!head?.stamp || head.stamp.edits !== bump.fingerprint || !head.stamp.repair !== !repair) return commit
+  if (bumpStamp(head.stamp).parent === info.commit) return { action: 'keep', bump }
+  if (!pull || open?.mergeable === 'CONFLICTING' || open?.mergeStateStatus === 'BEHIND') return commit
   // What has not passed gets its next try on the current default branch, which may hold the fix.
   const needsAnotherTry = pullChecks({ ...pull, pairs: bump.pairs }).some(
     (check) => !checks.isPending(check) && checks.runOf(check)?.result?.verdict !== 'compatible',
   )
-  return { action: needsAnotherTry || newFailures(facts, pull).length > 0 ? 'commit' : 'keep', bump }
-}
-
-/** The head commit's results for all that it declares: its pairs, and the hosts that were declared before it. */
-export function headResults(facts: Facts, pull: BumpPull): Result[] {
-  const records = facts.checks.records.filter(({ copy }) => copy === 'pull')
-  const [isInPull, isUncovered] = [among(pull.pairs), among(uncoveredPairs(facts, hostsOf(records)))]
-  return records
-    .filter((record) => isInPull(record) || !isUncovered(record))
-    .flatMap((record) => facts.checks.runOf({ ...record, revision: pull.tree })?.result ?? [])
+  return needsAnotherTry || newFailures(facts, pull).length > 0 ? commit : { action: 'keep', bump }
 }
 
 /** A declared host that fails on the default branch too is not this pull request's fault. */
@@ -117,7 +112,8 @@ export function hasPassed(facts: Facts, pull: BumpPull): boolean {
   return (
     pull.pairs.length > 0 &&
     pullChecks(pull).every((check) => facts.checks.runOf(check)?.result?.verdict === 'compatible') &&
-    newFailures(facts, pull).length === 0
+    newFailures(facts, pull).length === 0 &&
+    (repairOutcome(facts, pull)?.status ?? 'kept') === 'kept'
   )
 }
 

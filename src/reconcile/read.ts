@@ -146,9 +146,11 @@ async function readPull(input: ReconcileInput, facts: Facts): Promise<BumpPull |
     known && (known.commit === head.commit || !head.stamp)
       ? known.pairs
       : pairsIn(marker?.checks ?? [], facts.contents.plugins)
-  const { summary = '', ending, draftSetFor } = known ?? {}
+  const { summary = '', ending, draftSetFor, beforeRepair } = known ?? {}
+  const tried = new Set([...(known?.triedRepairs ?? []), ...(marker?.triedRepairs ?? [])])
+  const repairs = { beforeRepair, triedRepairs: tried.size > 0 ? [...tried] : undefined }
   const { number, url, isDraft: draft } = open
-  const pull = { ...head, branch: name, number, url, draft, pairs, summary, ending, draftSetFor }
+  const pull = { ...head, branch: name, number, url, draft, pairs, summary, ending, draftSetFor, ...repairs }
   if (head.stamp) return pull
   if (known?.edited && known.tree === head.tree) return { ...pull, edited: known.edited }
   const { contents, error } = await readContents(input.api.files(head.tree))

@@ -46,6 +46,7 @@ export interface Contents {
   channels: string[]
   hosts: string[]
   automerge: boolean
+  repairs: boolean
   workflow?: Workflow
 }
 
@@ -85,13 +86,17 @@ export interface BumpPull extends CommitIds {
   url?: string
   draft: boolean
   pairs: Pair[]
-  /** Markdown: what our commit did. */
+  /** Markdown: what the bump's commit did. */
   summary: string
   /** Markdown: how it reaches users. */
   ending?: string
   stamp?: Stamp
   /** Once a person has committed: each plugin's declarations on the branch, by path. */
   edited?: Record<string, Manifest>
+  /** Short hashes, each of a bump's tree and a plugin whose repair did not hold on it. The marker has them too. */
+  triedRepairs?: string[]
+  /** The pull request's checks before its repair, to go back to. */
+  beforeRepair?: CheckRecord[]
   /** What we last set `draft` for. A person's later choice holds until one of the two changes. */
   draftSetFor?: { tree: string; hasPassed: boolean }
 }

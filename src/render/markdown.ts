@@ -48,3 +48,8 @@ export function paragraphs(...blocks: (string | false | undefined)[]): string {
 export function codeLink(label: string, url: string | undefined): string {
   return url ? `[${code(label)}](${url})` : code(label)
 }
+
+/** Whole lines, as many as fit. */
+export function firstLines(text: string, max: number, more = 'There are more.'): string {
+  return text.length <= max ? text : `${text.slice(0, text.lastIndexOf('\n', max))}\n\n${more}`
+}

@@ -99,7 +99,7 @@ export function facts({ checks = [], contents, info: more, pull: given, open, br
     ...openState(),
     info,
     remote: { id: 'R', info, mergeMethod: 'squash', declined: {}, broken: [], branch: onGitHub },
-    contents: { plugins: [plugin('a')], channels: ['latest'], hosts: [], automerge: false, ...contents },
+    contents: { plugins: [plugin('a')], channels: ['latest'], hosts: [], automerge: false, repairs: true, ...contents },
     checks: new CheckHistory(checks),
     testedBy: 'bot',
     heads: [NEW],

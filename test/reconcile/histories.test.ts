@@ -2,6 +2,8 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { admits } from '../../src/plugin/gate.ts'
+import type { Judge } from '../stand-ins/runner.ts'
+import { isRepaired, missesIcon, repairablePlugin, SUCCESSOR } from '../support/repairable.ts'
 import { github, HOUR, monorepo, OLD, plugin, type Scene, scene } from './scene.ts'
 
 const step = fc.oneof(
@@ -79,4 +81,38 @@ it('never doubles, overwrites, loses a release or vouches for what is broken', a
     }
   })
   await fc.assert(history, { seed: 20270102, numRuns: 25 })
+})
+
+it('ends with exactly the repairs that hold, and is never ready with one that does harm', async () => {
+  const event = fc.constantFrom('answer', 'answer', 'answer', 'push', 'release', 'lose state', 'shrug')
+  const fates = fc.tuple(...['a', 'b'].map(() => fc.constantFrom('healthy', 'holds', 'harms', 'hopeless')))
+  const history = fc.asyncProperty(fates, fc.array(event, { minLength: 3, maxLength: 9 }), async ([a, b], events) => {
+    const fate: Record<string, string | undefined> = { a, b }
+    const plugins = ['a', 'b'].map((name) => repairablePlugin(name, OLD, `packages/${name}`))
+    const s = await scene(Object.assign(monorepo(), ...plugins), { requiresUpToDate: true })
+    const judge: Judge = (asked) => {
+      const [own, isOld] = [fate[asked.plugin], asked.dsh === OLD]
+      if (own === 'healthy' || own === 'hopeless') return own === 'hopeless' && !isOld ? 'broken' : 'compatible'
+      return own === 'harms' && isOld && isRepaired(asked) ? 'broken' : missesIcon(OLD)(asked)
+    }
+    const repaired = () =>
+      ['a', 'b'].filter((name) => s.repo.read(`packages/${name}/client.js`, s.pull.head.sha)!.includes(SUCCESSOR))
+    await s.release('0.2.0-rc.2')
+    for (const [index, one] of events.entries()) {
+      if (one === 'answer') await s.answer(judge)
+      if (one === 'shrug') await s.answer(() => 'inconclusive')
+      if (one === 'push') s.repo.push({ 'README.md': `${index}` })
+      if (one === 'release') s.reveal(`0.2.0-rc.${index + 3}`)
+      if (one === 'lose state') s.last = undefined
+      await s.changed()
+      if (!s.pull.draft) for (const name of repaired()) expect(fate[name]).toBe('holds')
+    }
+    for (const _ of [1, 2]) await s.settle(judge, 12).then(() => s.later(24 * HOUR))
+    await s.settle(judge, 12)
+    await s.changed()
+    expect([s.writes, s.repo.pulls.length]).toEqual([[], 1])
+    expect(repaired()).toEqual(['a', 'b'].filter((name) => fate[name] === 'holds'))
+    expect(s.pull.draft).toBe(![a, b].some((one) => one === 'healthy' || one === 'holds'))
+  })
+  await fc.assert(history, { seed: 20270102, numRuns: 15 })
 })

@@ -100,9 +100,9 @@ export async function scene(files: Record<string, unknown> = {}, settings: objec
       return self.sync({ runs: runs.map(({ id }) => id) })
     },
     /** Answers runs until reconcile asks for no more. */
-    async settle(judge?: Judge) {
+    async settle(judge?: Judge, maxRounds = 6) {
       for (let rounds = 0; self.queued.length > 0; rounds++) {
-        if (rounds === 6) throw new Error('Reconcile keeps asking for runs.')
+        if (rounds === maxRounds) throw new Error('Reconcile keeps asking for runs.')
         await self.answer(judge)
       }
     },

@@ -97,8 +97,11 @@ function evaluate(expression: string, contexts: object) {
   return runInNewContext(script, { ...contexts, fromJSON: JSON.parse, cancelled: () => false })
 }
 
-/** Plays the jobs of a repository's workflow in order, and returns the Action's step in each job that ran. */
-export async function playWorkflow(repository: Repository, options: StepOptions, contexts: object) {
+/**
+ * Plays the jobs of a repository's workflow in order, and returns the Action's step in each job that ran.
+ * With a `judge`, the jobs that check a request get made-up results.
+ */
+export async function playWorkflow(repository: Repository, options: StepOptions, contexts: object, judge?: Judge) {
   const needs: Record<string, { outputs: Variables }> = {}
   const played: Record<string, Awaited<ReturnType<typeof runAction>>> = {}
   const filled = (given: Variables = {}, steps = {}) => {
@@ -111,7 +114,12 @@ export async function playWorkflow(repository: Repository, options: StepOptions,
     const [first, ours] = [job.steps[0], job.steps.at(-1)]
     const step = { ...options, inputs: filled(ours.with) }
     const commit = first.uses.startsWith('actions/checkout') && (filled(first.with).ref || repository.head())
-    played[name] = await (commit ? runActionOn(repository, commit, step) : runAction(step))
+    if (judge && step.inputs.request) {
+      const results = madeUpResults(JSON.parse(step.inputs.request), repository, commit || '', judge)
+      const outputs = { 'sealed-report': sealReport({ schema: 1, results }).join(' ') }
+      played[name] = { code: 0, log: '', summary: '', outputs, results }
+    }
+    played[name] ??= await (commit ? runActionOn(repository, commit, step) : runAction(step))
     if (played[name].code !== 0) throw new Error(`The job ${name} failed:\n${played[name].log}`)
     needs[name] = { outputs: filled(job.outputs, { [ours.id]: played[name] }) }
   }

@@ -5,9 +5,10 @@ import { openReports } from '../../src/github/sealed-report.ts'
 import { BADGE_BRANCH, findWorkflow, WORKFLOW_FILE } from '../../src/github/workflows.ts'
 import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
-import { runAction } from '../stand-ins/runner.ts'
+import { type Judge, playWorkflow, runAction } from '../stand-ins/runner.ts'
 import { builtAction } from '../support/command.ts'
 import { memoryFiles } from '../support/memory-files.ts'
+import { GONE, missesIcon, repairablePlugin, resultWith } from '../support/repairable.ts'
 import { NEW, OLD, restore, stored } from './stored.ts'
 
 it.each([
@@ -73,4 +74,26 @@ it.each([
   expect([outputs.plan, repo.pulls[0].draft]).toEqual(['', false])
   expect(JSON.parse(repo.read('badge.json', BADGE_BRANCH)!)).toEqual(badge)
   expect(JSON.parse(repo.read('state.json', BADGE_BRANCH)!).format).toBe(2)
+})
+
+it.each([
+  ['keeps one that holds', missesIcon(OLD), 3, false],
+  ['takes off one that does not', (({ dsh }) => (dsh === OLD ? 'compatible' : resultWith(GONE))) as Judge, 2, true],
+])('the workflow makes a repair in one run, and in the next %s', async (_, judge, commits, draft) => {
+  const [github, registry] = await Promise.all([startGitHub(), startRegistry()])
+  onTestFinished(async () => void (await Promise.all([github.close(), registry.close()])))
+  for (const version of [OLD, NEW]) registry.release(version)
+  const files = { ...repairablePlugin('greeter', OLD), [WORKFLOW_FILE]: stored('serverless.yml') }
+  const repo = github.createRepository('ada/greeter', files, { install: false })
+  const env = { ...registry.env, GITHUB_API_URL: github.url, GITHUB_REPOSITORY: repo.fullName }
+  const contexts = { github: { event_name: 'schedule', token: github.githubToken(repo) }, inputs: {}, secrets: {} }
+  async function hour() {
+    const jobs = Object.keys(await playWorkflow(repo, { action: builtAction(), env }, contexts, judge))
+    return { commits: repo.log('dsh-lockstep-bump').length, draft: repo.pulls[0]!.draft, isIdle: jobs.length === 1 }
+  }
+  expect([await hour(), await hour(), await hour()]).toEqual([
+    { commits: 3, draft: true, isIdle: false },
+    { commits, draft, isIdle: false },
+    { commits, draft, isIdle: true },
+  ])
 })
