@@ -132,7 +132,9 @@ export function pullBody(facts: Facts, pull: BumpPull, before: string): string {
     runUrl && `[The run](${runUrl})`,
     '**What the check leaves out:** a real model, your credentials, and whether what the plugin does is right.',
     pull.ending && `## After the merge\n\n${pull.ending}`,
-    pull.stamp?.repair && 'Users get the repair only with a new version.',
+    pull.stamp?.repair &&
+      hostsByKind(facts, pull.pairs).declared.length === 0 &&
+      'Users get the repair only with a new version.',
     footer(facts),
   )
   const marker: PullMarker = {

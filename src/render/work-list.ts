@@ -64,13 +64,14 @@ function entrySection(finding: Finding, result: LinkedResult, { hasLogs }: Detai
     Fix: fix && prose(fix),
   })
   const marked = (sign: string, text?: string): string[] => text?.split(/\r?\n/).map((line) => `${sign} ${line}`) ?? []
+  const times = [oldSignature && 'before', newSignature && 'now'].filter(Boolean)
   const signatures = [...marked('-', oldSignature), ...marked('+', newSignature)].join('\n')
   return paragraphs(
     `#### ${entryName(finding)}`,
     `${kind}${finding.alsoOnBaseline ? ', not new with this host' : ''}:`,
     fence(message),
     facts.flatMap(([name, text]) => (text ? `- **${name}:** ${text}` : [])).join('\n'),
-    signatures && `The signature, before and now:\n\n${fence(signatures, 'diff')}`,
+    signatures && `The signature ${times.join(' and ')}:\n\n${fence(signatures, 'diff')}`,
     hasLogs && log && folded('Output', fence(log)),
   )
 }
