@@ -7,7 +7,8 @@ import { type Node, nameOf, parseScript } from './parse.ts'
 import type { Api, LiveApi, LiveShape, Shape } from './snapshot.ts'
 
 /** Generic types that give their first argument's members. */
-const SEE_THROUGH = /^(Promise|PromiseLike|Awaited|Readonly|Partial|Required|NonNullable|DeepReadonly)$/
+const SEE_THROUGH =
+  /^(Promise|PromiseLike|Awaited|Readonly|Partial|Required|NonNullable|DeepReadonly|Omit|Pick|NoInfer)$/
 const LISTS = /^(Array|ReadonlyArray|Iterable|AsyncIterable|IterableIterator|Set|ReadonlySet)$/
 const MODIFIERS = /^(?:@\w+(?:\([^)]*\))?\s+|(?:public|abstract|async|declare|override)\s+)+/
 
@@ -52,7 +53,7 @@ export function buildApi(live: LiveApi, files: HostFiles): Api {
         ? graph.add({ isClosed: true, members: mapValues(exports, (one, name) => graph.exported(name, one)) })
         : 0,
     ),
-    ...mapValues(live.modules ?? {}, (shape) => graph.withLive(0, shape)),
+    ...mapValues(live.modules ?? {}, (shape) => graph.withLive(graph.add({ isDeclared: true }), shape)),
   }
   const listed = (
     names: Iterable<string> | undefined,
@@ -167,7 +168,7 @@ class Graph {
   }
 
   #objectOf(nodes: Node[], text: string, isClass = false): number {
-    const shape: Shape = { members: {}, isClosed: true, ...(isClass && { required: [] }) }
+    const shape: Shape = { members: {}, isClosed: true, isDeclared: true, ...(isClass && { required: [] }) }
     for (const node of nodes) {
       const name = nameOf(node)
       if (node.type === 'TSIndexSignature')
@@ -176,13 +177,21 @@ class Graph {
       const method = node.type === 'TSMethodSignature' || node.value?.params ? (node.value ?? node) : undefined
       const signature = text.slice(node.start, node.end).replace(/\s+/g, ' ').replace(/;$/, '')
       if (node.kind === 'get') shape.members[name] = this.#typeOf(method.returnType ?? method.typeAnnotation, text)
-      else
-        shape.members[name] ??= method
-          ? this.#functionOf(method, text, signature)
-          : this.#typeOf(node.typeAnnotation, text)
+      else if (!method) shape.members[name] = this.#typeOf(node.typeAnnotation, text)
+      else shape.members[name] = this.#overloaded(shape.members[name], this.#functionOf(method, text, signature))
       if (method && !node.optional && node.kind !== 'get') shape.required?.push(name)
     }
     return this.add(shape)
+  }
+
+  /** A function that takes and gives what either of these does. */
+  #overloaded(first: number | undefined, second: number): number {
+    if (typeof first !== 'number') return second
+    const [one, other] = [this.#at(first), this.#at(second)]
+    const either = (a = 0, b = 0): number => (a === b ? a : this.add(this.#merged([a, b])))
+    const length = Math.max(one.params?.length ?? 0, other.params?.length ?? 0)
+    const params = Array.from({ length }, (_, index) => either(one.params?.[index], other.params?.[index]))
+    return this.add({ ...one, params, returns: either(one.returns, other.returns) })
   }
 
   #functionOf(node: Node, text: string, signature?: string): number {
@@ -226,15 +235,18 @@ class Graph {
 
   /** An object with these members. A catalogue lists only some, so it is not closed. */
   fromSignatures(signatures: string[]): number {
-    const parts = signatures.flatMap((signature) => {
-      const text = `interface T { ${signature
+    const asInterface = (members: string[]): string => `interface T { ${members.join('\n')} }`
+    const members = signatures.map((signature) =>
+      signature
         .replace(MODIFIERS, '')
         .replace(/^(readonly [^=]*?) = .*/s, '$1')
-        .replace(/ = (\{\}|\[\]|[\w'.]+)(?=[,)\s])/g, '')} }`
-      const node = tryParsing(text)
-      return node ? [this.#objectOf(node.body.body, text)] : []
-    })
-    return parts.length > 0 ? this.add({ ...this.#merged(parts), isClosed: false }) : 0
+        .replace(/ = (\{\}|\[\]|[\w'.]+)(?=[,)\s])/g, '')
+        .concat(';'),
+    )
+    const isReadable = (some: string[]): boolean => tryParsing(asInterface(some)) !== undefined
+    const text = asInterface(isReadable(members) ? members : members.filter((member) => isReadable([member])))
+    const { body } = tryParsing(text)?.body ?? {}
+    return body?.length > 0 ? this.add({ ...this.#at(this.#objectOf(body, text)), isClosed: false }) : 0
   }
 
   exported(name: string, { source, signature }: { source?: string; signature?: string }): number {
@@ -273,6 +285,7 @@ class Graph {
     shape.members = Object.fromEntries(kept)
     for (const [name, member] of Object.entries(members))
       shape.members[name] = below(Object.hasOwn(shape.members, name) ? shape.members[name] : 0, member)
+    if (!className) shape.sampled = [...new Set([...(shape.sampled ?? []), ...Object.keys(members)])]
     shape.isClosed = true
     return id
   }

@@ -25,7 +25,7 @@ export function isWorthTelling({ kind, uses, guard, isOnBaseline }: Loss): boole
   if (isOnBaseline || kind === 'row' || kind === 'row id' || kind === 'own session event') return true
   const sure = uses.filter(({ isGuess }) => !isGuess)
   if (WAITS[kind]) return sure.some(({ isWait }) => isWait)
-  if (guard === 'test' || guard === 'else') return false
+  if (guard === 'test' || guard === 'else' || kind === 'field') return false
   // Where the baseline lacks it too, we are more likely to have misread than the plugin is to be wrong.
   return sure.some(
     ({ wasReached, path }) =>
@@ -83,6 +83,7 @@ export function lossFinding(loss: Loss, dsh: string, baseline: string | undefine
   const gone = isOnBaseline ? `dsh ${baseline} had and ${dsh} does not` : `dsh ${dsh} does not have`
   const wordings: Partial<Record<LossKind, [FindingCode, string]>> = {
     method: ['method-missing', `It lacks the method \`${symbol}\`, which dsh ${dsh} calls and ${baseline} did not.`],
+    field: ['symbol-gone', `It passes \`${symbol}\`, which dsh ${baseline} took and ${dsh} does not.`],
     'row id': ['row-replaced', `Its row "${symbol}" replaces a row that dsh ${dsh} has and ${baseline} did not.`],
     row: ['patched-row-gone', `It patches ${what}, which ${gone}.`],
   }

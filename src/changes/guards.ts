@@ -126,6 +126,10 @@ export function guardOf(use: Located): Guard {
     while (isTestStep(node.parent, node)) node = node.parent
     return node.parent?.type === 'IfStatement' && !!node.parent.alternate
   }
+  // One of several places where the plugin looks for a value.
+  const isCandidate = (alias: Node): boolean =>
+    alias.parent?.type === 'ChainExpression' && alias.parent.parent.elements?.length > 1
+  if (aliases.some(isCandidate)) return 'else'
   if (aliases.some(isTested)) return aliases.some(hasElse) ? 'else' : 'test'
   if (aliases.some((alias) => defaultsOf(alias).length > 0)) return 'default'
   for (let node = use.node; node.parent && !isFunction(node); node = node.parent) {

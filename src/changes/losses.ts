@@ -14,7 +14,7 @@ import { successorOf } from './successors.ts'
 const MAX_JUDGED_USES = 100
 const MAX_PLACES = 50
 
-export type LossKind = Root['kind'] | 'export' | 'member' | 'method' | 'row id' | 'own session event'
+export type LossKind = Root['kind'] | 'export' | 'member' | 'method' | 'field' | 'row id' | 'own session event'
 
 export interface Loss extends Pick<Finding, 'successor' | 'oldSignature' | 'newSignature' | 'guide'> {
   symbol: string
@@ -47,7 +47,11 @@ export class PluginUses {
   }
 
   get all(): Use[] {
-    return [...this.reader.uses, ...this.#named]
+    const followed = new Set(this.reader.uses.map(({ node }) => node))
+    return [
+      ...this.reader.uses,
+      ...this.#named.filter(({ node, path }) => path.root.kind !== 'event' || !followed.has(node.parent)),
+    ]
   }
 }
 
@@ -55,6 +59,7 @@ function rowIdsOf({ files }: PluginCode): { inserted: string[]; changed: string[
   try {
     const { rows, changedIds } = applyLayers(
       files.filter(({ path }) => /\.ya?ml$/.test(path)).map(({ path, text }) => parseLayer(text, path)),
+      { followsIncludes: false },
     )
     return { inserted: rows.flatMap(({ id, isNested }) => (id && !isNested ? id : [])), changed: changedIds }
   } catch {
@@ -83,12 +88,34 @@ function lacks(snapshot: Snapshot | undefined, use: Use): boolean {
   return found?.status === 'absent' && found.at === use.path.steps.length && !use.provides
 }
 
+/** One object of a running host lacks the member, and may do so because it is optional. */
+function isOnlyUnseen(snapshot: Snapshot | undefined, use: Use): boolean {
+  const found = look(snapshot, use)
+  return found?.status === 'absent' && !!found.owner?.sampled && !found.owner.isDeclared
+}
+
+/** What lies behind a name that is gone is still used, once that name is mended. So it is looked up by its type. */
+function byType(use: Use, target: Snapshot, baseline: Snapshot | undefined): Use {
+  const [found, api] = [look(target, use), baseline && apiFor(baseline, use)]
+  if (found?.status !== 'absent' || !api) return use
+  const { root, steps } = use.path
+  for (let count = steps.length - 1; count > found.at; count--) {
+    const before = lookUp(api, { root, steps: steps.slice(0, count) })
+    const name = before.status === 'present' ? before.shape.name : undefined
+    if (name && Object.hasOwn(api.types, name))
+      return { ...use, path: { root: { kind: 'type', name }, steps: steps.slice(count) } }
+  }
+  return use
+}
+
 export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?: Snapshot): Promise<Loss[]> {
-  const { code, all } = plugin
+  const { code } = plugin
+  const all = plugin.all.map((use) => byType(use, target, baseline))
   const present = new Set(all.filter((use) => !use.provides && has(target, use)))
   // A helper that several services pass through has each one's path at every line, and only one of them is right.
   const answered = new Set([...present].map(({ node }) => node))
-  const isNew = (use: Use): boolean => present.has(use) && !use.isGuess && look(baseline, use)?.status === 'absent'
+  const isNew = (use: Use): boolean =>
+    present.has(use) && !use.isGuess && look(baseline, use)?.status === 'absent' && !isOnlyUnseen(baseline, use)
   const newUses = all.filter(isNew)
   const shipped = lazy(() => code.files.filter(({ isShipped, script }) => isShipped && script))
   /** The build may leave source out, or bundle a host package that the source imports. */
@@ -102,8 +129,14 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
       file.isShipped || builds.length === 0 || words.every((word) => builds.some(({ text }) => text.search(word) >= 0))
     )
   }
+  const isOptional = (use: Use): boolean => {
+    const before = look(baseline, use)
+    const name = use.path.steps.at(-1)?.slice(1) ?? ''
+    return !!before && isOnlyUnseen(target, use) && !use.wasReached && !before.owner?.sampled?.includes(name)
+  }
   const missing = all.filter(
-    (use) => !use.isWrite && lacks(target, use) && !answered.has(use.node) && !plugin.isOwn(use.path.root),
+    (use) =>
+      !use.isWrite && lacks(target, use) && !isOptional(use) && !answered.has(use.node) && !plugin.isOwn(use.path.root),
   )
   const bySymbol = Map.groupBy(missing, (use) =>
     symbolOf(apiFor(has(baseline, use) && baseline ? baseline : target, use) as Api, use.path),
@@ -120,13 +153,13 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
         ? other.path.steps.length === 0 && other.path.root.kind === use.path.root.kind
         : textOf({ ...other.path, steps: other.path.steps.slice(0, -1) }) === owner
     const below = (nodes: unknown[]): Use[] => withHelpers(code, use, nodes).flatMap(usesIn)
-    const isOptional = use.isWait || guardOf(use) !== 'none'
+    const mayBeAbsent = use.isWait || guardOf(use) !== 'none'
     if (
       use.callback &&
       all.some((other) => other.callback?.node === use.callback?.node && isOther(other) && isSibling(other))
     )
       return true
-    if (isOptional && newUses.some((other) => isSibling(other) && other.file.side === use.file.side)) return true
+    if (mayBeAbsent && newUses.some((other) => isSibling(other) && other.file.side === use.file.side)) return true
     return forksOf(use).some(({ isTested, test, others }) => {
       const [inTest, instead] = [below(test ? [test] : []), below(others)]
       if (instead.some(isSame)) return false
@@ -185,7 +218,7 @@ function kindOf({ root, steps }: Path): LossKind {
 
 type Found = Pick<Loss, 'symbol' | 'kind' | 'uses' | 'isOnBaseline'>
 
-/** Where the host has gained something: a method that it now calls, a row with the plugin's id. And events that it cannot read back. */
+/** Where the host has gained something: a method that it now calls, a row with the plugin's id. Fields that it no longer takes. And events that it cannot read back. */
 function additions(all: Use[], target: Snapshot, baseline: Snapshot | undefined): Found[] {
   const found = all.flatMap((use): Found[] => {
     const [now, before] = [look(target, use), look(baseline, use)]
@@ -206,7 +239,22 @@ function additions(all: Use[], target: Snapshot, baseline: Snapshot | undefined)
     const known = before?.status === 'present' ? before.shape.required : before ? undefined : []
     const gained =
       now.shape.required?.filter((method) => known && ![...known, ...(use.provides ?? [])].includes(method)) ?? []
-    return gained.map((method) => one(`${now.shape.name}.${method}`, 'method', true))
+    const [fields = {}, oldFields = {}] = [
+      now.shape.members,
+      before?.status === 'present' ? before.shape.members : undefined,
+    ]
+    const isAdapted = !!before && use.provides.some((field) => field in fields && !(field in oldFields))
+    const ignored =
+      now.shape.isClosed && now.shape.isDeclared && !now.shape.required && !isAdapted
+        ? use.provides.filter((field) => !(field in fields) && (!before || field in oldFields))
+        : []
+    const type =
+      (before?.status === 'present' && before.shape.name) ||
+      `${name}${use.path.steps.join('').replace(/\(\d+\)/g, '()')}`
+    return [
+      ...gained.map((method) => one(`${now.shape.name}.${method}`, 'method', true)),
+      ...ignored.map((field) => one(`${type}.${field}`, 'field', true)),
+    ]
   })
   return [...Map.groupBy(found, ({ symbol }) => symbol).values()].map((alike) => ({
     ...(alike[0] as Found),
@@ -254,6 +302,8 @@ function succession({ symbol, kind, uses }: Found, all: Use[], target: Snapshot,
       newSignature: signatureAt(now, { ...use.path, steps: [...use.path.steps, `.${symbol.split('.')[1]}`] }),
     }
   if (kind === 'row id') return { guide }
+  const call = { ...use.path, steps: use.path.steps.slice(0, -1) }
+  if (kind === 'field') return { guide, oldSignature: signatureAt(before, call), newSignature: signatureAt(now, call) }
   const exports = all
     .filter(({ path: { root, steps } }) => root.name === use.path.root.name && steps.length === 1)
     .map(({ path }) => path.steps[0]?.slice(1) ?? '')

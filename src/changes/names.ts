@@ -14,7 +14,8 @@ const SESSION_EVENT = new RegExp(
   `(?:\\btype\\s*[!=]==?|\\bcase)\\s*["'\`](${NOT_MIME}[a-z][\\w-]*(?:/[\\w-]+)+)["'\`]`,
   'dg',
 )
-const REMOTE_EVENT = /\.\$on\(\s*["'`]([\w./-]+)["'`]/dg
+/** Also on a context that the reader lost track of. */
+const LISTENED = /\.\$?on\(\s*["'`]([\w.-]+\/[\w./-]+)["'`]/dg
 const CLASS_SELECTOR = new RegExp(
   `(?<![\\w)\\]?]|\\.\\.)\\.(${CLASS.source.replace(/^\(\?<=.*?\]\)/, '')})(?![\\w(])`,
   'dg',
@@ -27,7 +28,7 @@ type Pattern = [RegExp, Root['kind'], Partial<Use>?]
 const GUESS = { isGuess: true, isWait: true }
 const IN_CODE: Pattern[] = [
   [SESSION_EVENT, 'session event', GUESS],
-  [REMOTE_EVENT, 'event', GUESS],
+  [LISTENED, 'event', GUESS],
 ]
 const IN_PAGE: Pattern[] = [
   [CLASS_SELECTOR, 'class', { isWait: true }],
@@ -66,7 +67,7 @@ function textAt(file: PluginFile, start: number, end: number): object | undefine
   const literal = file.script && nodeAt(file, start)
   if (file.script && literal?.type !== 'Literal' && literal?.type !== 'TemplateElement') return undefined
   const before = file.text.slice(Math.max(literal?.start ?? 0, start - 2000), start)
-  const isInCssComment = before.lastIndexOf('/*') > before.lastIndexOf('*/')
+  const isInCssComment = file.side === 'page' && before.lastIndexOf('/*') > before.lastIndexOf('*/')
   return isInCssComment ? undefined : { type: 'Text', start, end, parent: literal }
 }
 
@@ -79,7 +80,8 @@ export function ownNames({ files, manifest }: PluginCode): (root: Root) => boole
     event: DISPATCH,
     service: PROVIDED,
     slot: SLOT,
-    class: /(?<=["' ])[\w-]+_[\w-]+(?=["' ])/g,
+    // A CSS module's classes share their hash, and a bundler drops the unused ones from its table.
+    class: /(?<=["' ])(_?[\w-]{1,40}?_)[\w-]{1,80}(?=["' ])/g,
     attribute: /(?<!\[)\bdata-[a-z][\w-]*(?=["']?\s*[:=,])/g,
   }
   return ({ kind, name }) => {
@@ -90,6 +92,11 @@ export function ownNames({ files, manifest }: PluginCode): (root: Root) => boole
         name.startsWith(HOST_SCOPE) &&
         (packageOf(name) === manifest.name || !!valueAt(manifest.dependencies, packageOf(name)))
       )
-    return !!pattern && remembered(lists, kind, () => found(pattern)).has(name)
+    return (
+      !!pattern &&
+      remembered(lists, kind, () => found(pattern)).has(
+        kind === 'class' ? (/^_?[\w-]+?_/.exec(name)?.[0] ?? name) : name,
+      )
+    )
   }
 }

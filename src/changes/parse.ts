@@ -226,6 +226,8 @@ function link(top: Node, shift = 0): void {
     const node = pending.pop()
     node.start += shift
     node.end += shift
+    // Acorn tells us of a shorthand's key, and it is the value that names the variable.
+    if (node.shorthand) (node.value.left ?? node.value).variable = node.key.variable
     forEachChild(node, (child) => {
       // A shorthand's key and value can be one node.
       if (child.parent === node) return
@@ -238,7 +240,9 @@ function link(top: Node, shift = 0): void {
 /** Each identifier that names the variable, in folded bodies too. */
 export function mentionsOf(script: Script, variable: Variable): Node[] {
   for (const { folded } of variable.mentions.filter((mention) => mention.folded)) script.unfold(folded)
-  return variable.mentions.filter((mention) => !mention.folded && mention.parent)
+  return variable.mentions
+    .filter((mention) => !mention.folded && mention.parent)
+    .map((mention) => (mention.parent.shorthand ? (mention.parent.value.left ?? mention.parent.value) : mention))
 }
 
 export function isFunction(node: Node): boolean {

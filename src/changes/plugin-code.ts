@@ -58,20 +58,23 @@ export class PluginCode {
       isRecord(exports) && Object.keys(exports)[0]?.startsWith('.')
         ? Object.entries(exports)
         : [['.', exports] as const]
-    const server = [
-      main ?? (exports ? undefined : 'index.js'),
-      ...subpaths
-        .filter(([name]) => !name.startsWith('./client'))
-        .map(([, value]) => exportTarget(value, ['node', 'import'])),
-    ]
     const page = browserScriptOf(manifest)
     const chunks = page
       ? paths.filter((path) => path.startsWith(posix.normalize(page).replace(/js$/, '')) && CODE.test(path))
       : []
-    for (const path of patchFilesOf(manifest)) {
-      const patch = await code.#load(posix.normalize(path), 'server', true, false)
-      server.push(...(patch?.text.match(/(?<=name:\s*["']?)\.\/[^\s"',}]+/g) ?? []))
-    }
+    let patches = ''
+    for (const path of patchFilesOf(manifest))
+      patches += (await code.#load(posix.normalize(path), 'server', true, false))?.text
+    // The host loads a subpath only when a row names it. A package that is no bundle is mounted by someone else's rows.
+    const isMounted = (subpath: string): boolean =>
+      subpath === '.' || !patches || patches.includes(manifest.name + subpath.slice(1))
+    const server = [
+      main ?? (exports ? undefined : 'index.js'),
+      ...subpaths
+        .filter(([name]) => !name.startsWith('./client') && isMounted(name))
+        .map(([, value]) => exportTarget(value, ['node', 'import'])),
+      ...(patches.match(/(?<=name:\s{0,9}["']?)\.\/[^\s"',}]+/g) ?? []),
+    ]
     const entries = [
       ...server
         .filter((path) => typeof path === 'string')
@@ -81,9 +84,12 @@ export class PluginCode {
     for (const { path, side } of entries) await code.#load(code.#find(path), side, true, true)
     for (const { path, side } of entries)
       await code.#load(code.#find(path.replace(/^(lib|dist|build|out)\//, 'src/')), side, false, true)
+    // Where the source is not laid out like the build, each file that can start a plugin is taken for an entry.
+    const sidesWithSource = new Set(code.files.filter(({ isShipped }) => !isShipped).map(({ side }) => side))
     for (const path of paths.filter((one) => one.startsWith('src/') && CODE.test(one) && !NOT_SOURCE.test(one))) {
       const side = /client/.test(path) ? 'page' : 'server'
-      const isNew = !code.#loaded.has(`server ${path}`) && !code.#loaded.has(`page ${path}`)
+      const isNew =
+        !sidesWithSource.has(side) && !code.#loaded.has(`server ${path}`) && !code.#loaded.has(`page ${path}`)
       if (isNew && (page || side === 'server') && EXPORTS_APPLY.test((await code.#read(path).catch(() => '')) ?? ''))
         await code.#load(path, side, false, true)
     }

@@ -29,7 +29,7 @@ const OVER_ITEMS = /^(map|flatMap|forEach|filter|find|findLast|findIndex|some|ev
 const GIVES_ITEM = /^(find|findLast|at|pop|shift)$/
 const GIVES_LIST = /^(filter|slice|sort|toSorted|reverse|toReversed|values|catch|finally)$/
 /** Helpers of bundlers and of the language that hand their argument on. */
-const HANDS_ON = /^(_*(toESM|importStar|interop\w+)|values|from|resolve|freeze|useMemo|useState)$/
+const HANDS_ON = /^(_*(toESM|importStar|interop\w+)|values|from|resolve|freeze|Proxy|useMemo|useState)$/
 
 type Value = 'ctx' | Path | { field: string; value: Value }
 
@@ -279,6 +279,7 @@ export class Reader {
     else if (method === 'get') {
       const service = this.#named(first, 'service')
       if (service) this.#flow({ file, node: call }, service)
+      else this.#throughGetter(first)
     } else if (method === 'on' || method === 'once') {
       const event = this.#named(first, 'event', { isWait: true, callback })
       if (event) this.#passParameters(callback, event)
@@ -288,6 +289,18 @@ export class Reader {
     } else if (method === 'plugin') this.#startPlugin(definitionOf(this.#code, first))
     else return false
     return true
+  }
+
+  /** A helper that takes a service's name, as `(name) => ctx.get(name)` does, gives that service to its caller. */
+  #throughGetter({ file, node }: Located): void {
+    const parameter = node.variable?.mentions[0]
+    const helper = parameter?.parent
+    const { variable } = (isFunction(helper) && (helper.id ?? helper.parent.id)) || {}
+    for (const call of variable ? mentionsOf(file.script as Script, variable).map(callOf) : []) {
+      const name = call?.arguments[helper.params.indexOf(parameter)]
+      const service = name && this.#named({ file, node: name }, 'service')
+      if (service) this.#flow({ file, node: call }, service)
+    }
   }
 
   /** The plugin calls a function of the host's. */

@@ -34,6 +34,9 @@ export interface Shape {
   members?: Record<string, number>
   /** `members` is all that it has, so a name that is not there is absent. */
   isClosed?: boolean
+  /** The members that a running host's plain object had. With no declaration, an optional one may be missing from them. */
+  sampled?: string[]
+  isDeclared?: boolean
   /** A plugin that passes such an object must give it these methods. */
   required?: string[]
   params?: number[]

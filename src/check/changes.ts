@@ -39,7 +39,7 @@ export class HostComparer implements AsyncDisposable {
     const needsPage = settings.browser !== false && hasBrowserHalf(published)
     const [uses, target] = await Promise.all([this.#read(subject), this.#snapshot(dsh, needsPage, gaps)])
     const missing = await findLosses(uses, target)
-    const older = missing.length > 0 ? (from ?? (await this.#baseline(subject, dsh))) : undefined
+    const older = missing.length > 0 ? (from ?? (await this.runtimes.hostBefore(published, dsh))) : undefined
     const losses = older ? await findLosses(uses, target, await this.#snapshot(older, needsPage, gaps)) : missing
     const findings = losses
       .filter(
@@ -63,14 +63,6 @@ export class HostComparer implements AsyncDisposable {
     const gaps = new Set<string>()
     const [before, now] = await Promise.all([this.#snapshot(from, true, gaps), this.#snapshot(dsh, true, gaps)])
     return { changes: allChanges(before, now), notChecked: [...gaps] }
-  }
-
-  async #baseline({ published }: Subject, dsh: string): Promise<string | undefined> {
-    for (const manifest of [published, {}]) {
-      const found = await this.runtimes.baseline(manifest, dsh)
-      if (found?.isAvailable) return found.dsh
-    }
-    return undefined
   }
 
   #read(subject: Subject): Promise<PluginUses> {

@@ -33,6 +33,8 @@ export interface RunSummary {
 export interface Comparison {
   dsh: string
   losses: Loss[]
+  /** The older host that the code was read against. */
+  from?: string
   /** The plugin's line for each stack or message that names one. */
   places: Map<string, Place>
   /** `outcome` is absent when it could not be run there. */
@@ -125,7 +127,7 @@ function lossBehind(error: Observation, losses: Loss[], place: Place | undefined
 
 /** The run's findings, with one for each symbol that is lost, and the symbols that the author has accepted. */
 export function compared(attempt: Attempt, comparison: Comparison, accept: string[]): Attempt & { accepted: string[] } {
-  const { dsh, losses, places, baseline, failedTwice = [] } = comparison
+  const { dsh, from, losses, places, baseline, failedTwice = [] } = comparison
   const [target, outcome] = [summaryOf(attempt), baseline?.outcome]
   const regressions = newFailures(attempt, outcome).filter(({ feature }) => failedTwice.includes(feature))
   const [failures, notChecked] = unexplained(attempt, regressions, comparison)
@@ -145,7 +147,7 @@ export function compared(attempt: Attempt, comparison: Comparison, accept: strin
     const { symbol, file, line, otherPlaces, successor, oldSignature, newSignature, guide, fix } = lossFinding(
       loss,
       dsh,
-      baseline?.dsh,
+      from,
     )
     const named =
       !symbol || message.includes(symbol.replace(/.*[#.]/, ''))
@@ -170,7 +172,7 @@ export function compared(attempt: Attempt, comparison: Comparison, accept: strin
 
   const open = losses.filter((loss) => !told.has(loss) && isWorthTelling(loss))
   for (const loss of open.filter(({ symbol }) => !isAccepted(symbol, accept))) {
-    const found = lossFinding(loss, dsh, baseline?.dsh) as Observation
+    const found = lossFinding(loss, dsh, from) as Observation
     const proof = outcome && proofOf(loss, target, outcome)
     const { code, severity, cause } = observation('code', 'regression', '')
     observations.push(

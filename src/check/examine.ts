@@ -159,27 +159,28 @@ export class Examiner {
       losses: target ? await findLosses(uses, target) : [],
       places: await this.#placesIn(attempt, uses),
     }
-    const chosen =
-      needsBaseline(attempt, comparison.losses) &&
-      (await this.#runtimes.baseline(this.#subject.published, runtime.host.version))
-    if (!chosen) return comparison
-    if (!chosen.isAvailable) return { ...comparison, baseline: { dsh: chosen.dsh } }
-
-    const older = await this.#runtimes.prepare(chosen.dsh)
-    const isFound = (losses: Loss[]): boolean =>
-      needsBaseline(
-        attempt,
-        losses.filter(({ isOnBaseline }) => isOnBaseline),
-      )
-    const early = needsBaseline(attempt, []) ? this.#summaryOn(older) : undefined
-    const before = comparison.losses.length > 0 ? await this.#snapshot(older).catch(() => undefined) : undefined
+    if (!needsBaseline(attempt, comparison.losses)) return comparison
+    const { published } = this.#subject
+    const chosen = await this.#runtimes.baseline(published, comparison.dsh)
+    const older = chosen?.isAvailable ? await this.#runtimes.prepare(chosen.dsh) : undefined
+    const runIfNeeded = (losses: Loss[]): Promise<RunSummary | undefined> | undefined =>
+      older && needsBaseline(attempt, losses) ? this.#summaryOn(older) : undefined
+    const early = runIfNeeded([])
+    const from = comparison.losses.length > 0 ? await this.#runtimes.hostBefore(published, comparison.dsh) : undefined
+    const before = from && (await this.#snapshot(await this.#runtimes.prepare(from)).catch(() => undefined))
     const losses = target && before ? await findLosses(uses, target, before) : comparison.losses
-    const outcome = await (early ?? (isFound(losses) ? this.#summaryOn(older) : undefined))
+    const outcome = await (early ?? runIfNeeded(losses.filter(({ isOnBaseline }) => isOnBaseline)))
     const failedTwice =
       newFailures(attempt, outcome).length > 0
         ? failuresOf(await admittedAttempt(setup)).map(({ feature }) => feature)
         : []
-    return { ...comparison, losses, failedTwice, baseline: { dsh: chosen.dsh, host: older.host, outcome } }
+    return {
+      ...comparison,
+      losses,
+      from,
+      failedTwice,
+      baseline: chosen && { dsh: chosen.dsh, host: older?.host, outcome },
+    }
   }
 
   /** How the plugin fares on a baseline, which is remembered for its tarball. Undefined when we cannot tell. */

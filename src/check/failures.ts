@@ -131,7 +131,7 @@ export function withFailures(attempt: Attempt, symbolOf: SymbolOf): Attempt {
     const absences = attempt.notes.filter((note) => note.type === 'absence')
     const named = absences.filter(
       ({ member, frame }) =>
-        seen.message.includes(member) || seen.log?.includes(/[^\s(]+:\d+:/.exec(frame)?.[0] ?? frame),
+        seen.message.includes(`.${member}`) || seen.log?.includes(/[^\s(]+:\d+:/.exec(frame)?.[0] ?? frame),
     )
     seen.symbol = named.map((note) => symbolOf(note, note.side)).findLast(Boolean)
   }

@@ -45,6 +45,8 @@ export interface Runtimes {
   use<Value>(version: string, work: (runtime: Runtime) => Promise<Value>): Promise<Value>
   /** The newest older host that the plugin covers and that can be installed, or else the newest that it covers. */
   baseline(manifest: Manifest, version: string): Promise<{ dsh: string; isAvailable: boolean } | undefined>
+  /** The host that the plugin's code is read against: its baseline, or failing that the host before this one. */
+  hostBefore(manifest: Manifest, version: string): Promise<string | undefined>
 }
 
 export function createRuntimes({ registry, remoteCache, onProgress }: CheckOptions): Runtimes {
@@ -155,7 +157,15 @@ export function createRuntimes({ registry, remoteCache, onProgress }: CheckOptio
     return covered[0] ? { dsh: covered[0], isAvailable: false } : undefined
   }
 
+  async function hostBefore(manifest: Manifest, version: string): Promise<string | undefined> {
+    for (const declared of [manifest, {}]) {
+      const found = await baseline(declared, version)
+      if (found?.isAvailable) return found.dsh
+    }
+    return undefined
+  }
+
   const listed = lazy(hostListing)
   const listing: Registry['listing'] = (name) => (name === HOST_PACKAGE ? listed() : registry.listing(name))
-  return { registry: { ...registry, listing }, prepare, use, baseline }
+  return { registry: { ...registry, listing }, prepare, use, baseline, hostBefore }
 }

@@ -1,8 +1,9 @@
 // `scripts`: the plugin's own typecheck and tests, confined, with the host's packages at the target.
+
 import { existsSync, globSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import lt from 'semver/functions/lt.js'
-import { HalfPublished, installHostPackages } from '../host/host.ts'
+import { installHostPackages } from '../host/host.ts'
 import { pathNode } from '../host/node.ts'
 import { writtenHosts } from '../plugin/hosts.ts'
 import type { Plugin } from '../plugin/repository.ts'
@@ -12,7 +13,7 @@ import type { Registry } from '../registry/registry.ts'
 import { HOST_SCOPE, isLockstepName, sortVersions } from '../registry/versions.ts'
 import { cachePath } from '../system/cache.ts'
 import { type Confinement, findConfinement, nodeFiles } from '../system/confinement.ts'
-import { isDiskFull, messageOf, RegistryError } from '../system/errors.ts'
+import { isDiskFull, messageOf, RegistryError, Unavailable } from '../system/errors.ts'
 import { runChild } from '../system/process.ts'
 import { valueAt } from '../system/values.ts'
 import { type Attempt, Recorder } from './attempt/record.ts'
@@ -74,7 +75,7 @@ export async function scriptsStage({
     await builder
       .inCopy(root, plugin, (copy) => judge({ copy, folder: join(copy.root, plugin.path), confinement, registry }))
       .catch((error) => {
-        if (![BuildFailure, HalfPublished, RegistryError].some((kind) => error instanceof kind) && !isDiskFull(error))
+        if (![BuildFailure, Unavailable, RegistryError].some((kind) => error instanceof kind) && !isDiskFull(error))
           throw error
         skip(`which could not be run: ${messageOf(error)}`)
       })

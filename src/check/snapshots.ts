@@ -1,15 +1,18 @@
 // A host's API snapshot is made once, from its files and one bare boot, and is kept with the host.
+
 import { join } from 'node:path'
-import type { Api, Side, Snapshot } from '../changes/snapshot.ts'
+import type { Api, LiveApi, Side, Snapshot } from '../changes/snapshot.ts'
 import { DERIVED, readCached, writeCached } from '../system/cache.ts'
+import { messageOf, Unavailable } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
 import { VERSION } from '../system/version.ts'
 import type { Observation } from './attempt/record.ts'
+import { observation } from './attempt/record.ts'
 import type { Runtime, Setup } from './attempt/sandbox.ts'
 import { bareAttempt } from './tries.ts'
 
 /** The bare host did not get far enough to be described. */
-export class NoSnapshot extends Error {
+export class NoSnapshot extends Unavailable {
   readonly failure: Observation | undefined
   constructor(dsh: string, failure: Observation | undefined) {
     super(`The API of dsh ${dsh} could not be read. ${failure?.message ?? ''}`.trim())
@@ -55,7 +58,15 @@ async function load(runtime: Runtime, browser: Setup['browser']): Promise<Snapsh
           version,
           observations.find(({ severity }) => severity === 'error'),
         )
-      const part = { api: buildApi(live[side], files), guides: readGuides(folder) }
+      const part = await Promise.try(() => ({
+        api: buildApi(live[side] as LiveApi, files),
+        guides: readGuides(folder),
+      })).catch((error) => {
+        throw new NoSnapshot(
+          version,
+          observation('code', 'stage-unsupported', `Its catalogues have a new form: ${messageOf(error)}`),
+        )
+      })
       writeCached(fileOf(side), part)
       return part
     }),

@@ -1,4 +1,5 @@
 // A host in our cache. pacote works out what it was released with, and pnpm installs that.
+
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { unknownHost } from '../plugin/hosts.ts'
@@ -12,7 +13,7 @@ import { HOST_PACKAGE } from '../registry/versions.ts'
 import { cachedFolder, cachePath, discard, isIntact } from '../system/cache.ts'
 import { scratchFolder } from '../system/cleanup.ts'
 import { scrubbedEnvironment } from '../system/environment.ts'
-import { DiskFull, isDiskFull, RegistryError } from '../system/errors.ts'
+import { DiskFull, isDiskFull, RegistryError, Unavailable } from '../system/errors.ts'
 import { platformName } from '../system/platform.ts'
 import { type Launch, runChild } from '../system/process.ts'
 import { valueAt } from '../system/values.ts'
@@ -34,7 +35,7 @@ export interface Host {
   bin: string
 }
 
-export class HalfPublished extends Error {
+export class HalfPublished extends Unavailable {
   constructor(version: string, missing: string[]) {
     const more = missing.length > 4 ? `, and ${missing.length - 4} more` : ''
     super(`dsh ${version} is not wholly published. The registry lacks ${missing.slice(0, 4).join(', ')}${more}.`)

@@ -1,9 +1,11 @@
 // Which Node a host runs on.
+
 import { execFileSync } from 'node:child_process'
 import { realpathSync } from 'node:fs'
 import gte from 'semver/functions/gte.js'
 import satisfies from 'semver/functions/satisfies.js'
 import which from 'which'
+import { Unavailable } from '../system/errors.ts'
 
 /** The Node versions that a host runs on. Its package has no `engines` field to say so. */
 export function nodeRange(host: string): string {
@@ -11,7 +13,7 @@ export function nodeRange(host: string): string {
   return gte(host, '0.2.2-alpha.2') ? '>=24.9' : '^22.19.0 || >=24.0.0'
 }
 
-export class NodeTooOld extends Error {}
+export class NodeTooOld extends Unavailable {}
 
 export interface NodeRuntime {
   path: string

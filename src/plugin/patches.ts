@@ -67,7 +67,10 @@ export function parseLayer(text: string, file: string, bundle?: string): PatchLa
 }
 
 /** Applies the layers by the host's rules. `including` holds the files that lead here, so that a cycle ends. */
-export function applyLayers(layers: PatchLayer[], including: string[] = []): Patched {
+export function applyLayers(
+  layers: PatchLayer[],
+  { including = [] as string[], followsIncludes = true } = {},
+): Patched {
   const origins = new Map<Entry, Omit<PatchLayer, 'patches'>>()
   const byId = new Map<unknown, Entry>()
   const top: Entry[] = []
@@ -107,7 +110,8 @@ export function applyLayers(layers: PatchLayer[], including: string[] = []): Pat
       name: String(entry.name),
       isDisabled,
     }
-    if (INCLUDES.includes(row.name)) return isDisabled === true ? [] : includedRows(entry, row, including)
+    if (INCLUDES.includes(row.name))
+      return isDisabled === true || !followsIncludes ? [] : includedRows(entry, row, including)
     const inPreset = row.name === PRESET ? [valueAt(entry.config, 'plugins')].flat().filter(isRecord) : []
     return [
       ...(GROUPS.includes(row.name) ? [] : [row]),
@@ -129,7 +133,10 @@ function includedRows({ config }: Entry, { base, bundle }: PatchRow, including: 
   if (!file || including.includes(file)) return []
   const layer = readLayer(file, bundle)
   const patches = [{ insert: layer.patches }, ...[valueAt(config, 'patches')].flat().filter(isRecord)]
-  return applyLayers([{ ...layer, patches }], [...including, file]).rows.map((row) => ({ ...row, isNested: true }))
+  return applyLayers([{ ...layer, patches }], { including: [...including, file] }).rows.map((row) => ({
+    ...row,
+    isNested: true,
+  }))
 }
 
 /** `@scope/name` of a row's `@scope/name/subpath`. */

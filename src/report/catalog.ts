@@ -200,7 +200,7 @@ export const CATALOG = {
     'Look for a race in what it does at start.',
   ),
   'symbol-gone': warning(
-    'The plugin uses a name that this host does not have. The check did not reach that line, or the plugin catches the error.',
+    'The plugin uses a name that this host does not have. No run has shown what that costs.',
     'Use what replaced it. If the loss is known and harmless, list the symbol under `accept`.',
   ),
   'method-missing': warning(

@@ -8,6 +8,9 @@ export class RegistryError extends Error {
   override name = 'RegistryError'
 }
 
+/** Something that we need cannot be had here, through no fault of the input's or of ours. */
+export class Unavailable extends Error {}
+
 export class DiskFull extends Error {
   constructor(folder: string) {
     super(`No space is left on the disk that holds ${folder}.`)
@@ -40,6 +43,7 @@ export function ignoreBadInput(error: unknown): undefined {
 
 /** What to show for an error that ends a run. Only a fault of ours comes with its stack. */
 export function describeFailure(error: unknown): string {
-  const isExpected = isBadInput(error) || isDiskFull(error) || error instanceof RegistryError
+  const isExpected =
+    isBadInput(error) || isDiskFull(error) || error instanceof RegistryError || error instanceof Unavailable
   return (!isExpected && (error as Error).stack) || messageOf(error)
 }

@@ -153,12 +153,16 @@ async function tour(
 }
 
 async function noteFailurePage(text: string, { logged, thrown, tour }: Visit, recorder: Recorder): Promise<void> {
-  for (const note of (await tour('state')).notes) recorder.note('page', note)
+  const { notes, tree } = await tour('state')
+  for (const note of notes) recorder.note('page', note)
   const reason = logged.findLast((line) => /loader entry|web boot|client-modules/.test(line)) ?? logged.at(-1) ?? text
   const headline = unwrap(firstLines(reason)).replace(/^web boot: .* did not activate\n/, '')
   // A bundle with a syntax error only shows as one that never registered.
   const message = /without registering/.test(headline) && thrown[0] ? `${headline}: ${firstLines(thrown[0])}` : headline
-  recorder.add('browser', diagnose(message, 'page-failed'), message, { log: await tour('locate', reason) })
+  // Later hosts say only that a row failed.
+  const { name, error } = tree?.rows.find((row) => row.error && message.includes(`${row.name}: failed`)) ?? {}
+  const told = error ? `${name}: ${error.message}` : message
+  recorder.add('browser', diagnose(told, 'page-failed'), told, { log: error?.stack ?? (await tour('locate', reason)) })
 }
 
 function noteState(

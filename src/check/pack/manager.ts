@@ -44,6 +44,8 @@ export async function managerOf(folder: string, registry: Registry): Promise<Man
     npm: [
       ...(has('package-lock.json') ? ['npm ci --ignore-scripts'] : []),
       'npm install --ignore-scripts --legacy-peer-deps',
+      // A lockfile can name its author's mirror.
+      ...(has('package-lock.json') ? ['npm install --ignore-scripts --legacy-peer-deps --no-package-lock'] : []),
     ],
     yarn: [
       has('.yarnrc.yml') || Number(major) > 1 ? 'yarn install --mode=skip-build' : 'yarn install --ignore-scripts',

@@ -243,7 +243,11 @@ const tour: Tour = {
         return []
       }
     })
-    return { ...(watch.describe?.({}) as LiveApi), modules: Object.fromEntries(modules), slotProps: { members: props } }
+    return {
+      ...((await watch.describe?.({})) as LiveApi),
+      modules: Object.fromEntries(modules),
+      slotProps: { members: props },
+    }
   },
 }
 

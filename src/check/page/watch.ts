@@ -43,7 +43,7 @@ export interface Component extends SlotUse {
 export class PageWatch {
   root?: Untyped
   tree?: () => Promise<TreeState>
-  describe?: (samples: Record<string, unknown>) => LiveApi
+  describe?: (samples: Record<string, unknown>) => Promise<LiveApi>
   /** Why there is no tree. */
   error = 'No module of the page was started through `__ModuleLoader__.load`.'
   /** Requests that the page is still waiting for. */

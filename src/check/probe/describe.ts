@@ -8,9 +8,17 @@ const MAX_DEPTH = 4
 const MAX_MEMBERS = 150
 /** Below a service, these lead into Cordis or into private state. */
 const NOT_FOLLOWED = /^(_|ctx$|fiber$|context$|owner$|config$)/
+/** Methods that only answer, and that may do so with no arguments. They show what their results look like. */
+const GETTERS = ['list', 'resolve']
+const GETTER_LIMIT_MS = 500
 const ID_KEY = /[\da-f]{8}-|^\d+$|[/:. ]/
 
+/** An object that will not be looked at is unknown. */
 export function shapeOf(value: Untyped, depth = 0, above: unknown[] = [], maxMembers = MAX_MEMBERS): LiveShape {
+  return attempt(() => look(value, depth, above, maxMembers)) ?? {}
+}
+
+function look(value: Untyped, depth: number, above: unknown[], maxMembers: number): LiveShape {
   const self = originalOf(value)
   if (Object(self) !== self || above.includes(self) || depth > MAX_DEPTH) return {}
   if (typeof self === 'function') return { source: String(self).slice(0, 400) }
@@ -43,7 +51,7 @@ export function shapeOf(value: Untyped, depth = 0, above: unknown[] = [], maxMem
   return { ...(isClass && { className: self.constructor.name }), members: Object.fromEntries(members) }
 }
 
-function attempt(read: () => unknown): unknown {
+function attempt<Value>(read: () => Value): Value | undefined {
   try {
     return read()
   } catch {
@@ -52,7 +60,7 @@ function attempt(read: () => unknown): unknown {
 }
 
 /** Listens from the start, for the events. The answer describes the host as it is then, with these samples of its types. */
-export function watchApi(root: Untyped): (samples: Record<string, unknown>) => LiveApi {
+export function watchApi(root: Untyped): (samples: Record<string, unknown>) => Promise<LiveApi> {
   const events: LiveApi['events'] = {}
   root.on(
     'internal/dispatch',
@@ -63,10 +71,21 @@ export function watchApi(root: Untyped): (samples: Record<string, unknown>) => L
   )
   const describeAll = (values: [string, unknown][]): Record<string, LiveShape> =>
     Object.fromEntries(values.map(([name, value]) => [name, shapeOf(value)]))
-  return (samples) => {
+  return async (samples) => {
     const names = Object.keys(root.reflect.props).filter((name) => root.reflect.props[name].type === 'service')
+    const services = describeAll(names.map((name) => [name, root.get(name)]))
+    const calls = names.flatMap((name) =>
+      GETTERS.map(async (method) => {
+        const getter = services[name]?.members?.[method]
+        if (!getter?.source) return
+        const late = new Promise((resolve) => setTimeout(resolve, GETTER_LIMIT_MS))
+        const answer = await Promise.race([Promise.try(() => root.get(name)[method]()), late]).catch(() => undefined)
+        getter.returns = shapeOf(answer, MAX_DEPTH - 1)
+      }),
+    )
+    await Promise.all(calls)
     return {
-      services: describeAll(names.map((name) => [name, root.get(name)])),
+      services,
       events,
       types: describeAll(Object.entries(samples)),
     }

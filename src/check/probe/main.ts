@@ -169,7 +169,7 @@ function probeCalls(context: UseContext, config: ProbeConfig): ProbeCalls {
         .map(({ namespace, method }: Untyped) => `${namespace}/${method}`)
       const rows = (await tree()).rows.map(({ id }) => id)
       return {
-        ...(describe?.({ Session: agent.session, Agent: agent }) as LiveApi),
+        ...((await describe?.({ Session: agent.session, Agent: agent })) as LiveApi),
         rows,
         endpoints,
         sessionEvents: [...types],

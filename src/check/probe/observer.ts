@@ -76,8 +76,11 @@ export class Observer {
     if (activity && Object(error) === error) this.#features.set(error, activity)
     const thrown = thrownOf(error)
     const stack = thrown.stack?.replace(/^.*$/gm, (frame) => this.#around.ownFrame(frame) ?? frame)
-    const isNamed = ({ member, frame }: Absence): boolean =>
-      thrown.message.includes(member) || !!stack?.includes(frame.replace(/\d+\)?$/, ''))
+    const isNamed = ({ owner, member, frame }: Absence): boolean =>
+      // React does not say which component was undefined.
+      (thrown.message.includes('React error #130') && owner.startsWith('@')) ||
+      thrown.message.includes(`.${member}`) ||
+      !!stack?.includes(frame.replace(/\d+\)?$/, ''))
     this.note({
       type: 'failure',
       feature: activity?.feature ?? given,
@@ -150,7 +153,11 @@ export class Observer {
       next && next !== Object.prototype;
       next = Object.getPrototypeOf(last)
     ) {
-      if (this.#watched.has(next) || /\[native code\]/.test(String(next.constructor))) return
+      if (
+        this.#watched.has(next) ||
+        /\[native code\]/.test(String(typeof next.constructor === 'function' && next.constructor))
+      )
+        return
       last = next
     }
     if (this.#watched.has(last) || !Object.getPrototypeOf(last)) return

@@ -33,7 +33,6 @@ export async function run(
   console.log(
     json ? JSON.stringify(report, null, 2) : [...diff, ...all.map((one) => renderRepaired(one, dryRun))].join('\n'),
   )
-  if (results.some(({ verdict, findings }) => verdict === 'broken' || findings.some(({ symbol }) => symbol)))
-    return EXIT.failing
+  if (results.some(({ verdict, refused }) => verdict === 'broken' || refused.length > 0)) return EXIT.failing
   return results.some(({ verdict }) => verdict === 'inconclusive') ? EXIT.inconclusive : EXIT.fine
 }
