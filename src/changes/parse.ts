@@ -56,6 +56,11 @@ function withScopes(Base: Untyped): Untyped {
 
     checkLocalExport(): void {}
 
+    /** A folded constructor is read again as a plain function. */
+    get allowDirectSuper(): boolean {
+      return true
+    }
+
     /** The plugin refuses `<T>() =>` in every file, where TypeScript does so only in some. */
     reportReservedArrowTypeParam(): void {}
 

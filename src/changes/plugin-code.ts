@@ -64,7 +64,7 @@ export class PluginCode {
       : []
     let patches = ''
     for (const path of patchFilesOf(manifest))
-      patches += (await code.#load(posix.normalize(path), 'server', true, false))?.text
+      patches += (await code.#load(posix.normalize(path), 'server', true, false))?.text.replace(/(^|\s)#.*/g, '') ?? ''
     // The host loads a subpath only when a row names it. A package that is no bundle is mounted by someone else's rows.
     const isMounted = (subpath: string): boolean =>
       subpath === '.' || !patches || patches.includes(manifest.name + subpath.slice(1))

@@ -1,6 +1,8 @@
 // Finds each use of the host in a plugin's code. It follows `ctx` and the host's modules through variables,
 // destructuring, calls and callbacks, and knows no host: each use is a path, to be looked up in a snapshot.
+
 import { HOST_SCOPE } from '../registry/versions.ts'
+import { messageOf } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
 import {
   bare,
@@ -52,7 +54,7 @@ export class Reader {
   readonly uses: Use[] = []
   readonly #code: PluginCode
   readonly #seen = new Map<object, Set<string>>()
-  readonly #pending: (() => void)[] = []
+  readonly #pending: [PluginFile, () => void][] = []
   readonly #byNode = new Map<Node, Map<string, Use>>()
   /** For each function: the calls that we know of, and what it has returned. */
   readonly #calls = new Map<Node, { callers: Located[]; returned: Value[] }>()
@@ -61,12 +63,18 @@ export class Reader {
   constructor(code: PluginCode) {
     this.#code = code
     for (const file of code.files.filter(({ script }) => script)) {
-      const near = (pattern: RegExp): Located[] =>
-        [...file.text.matchAll(pattern)].map(({ index }) => ({ file, node: nodeAt(file, index) }))
-      for (const at of near(/(?<!\.)\bapply\b|(?<=exports\.)apply\b/g)) this.#seedApply(at)
-      for (const at of near(/\binject\b(?=\s*[:=])/g)) this.#seedInject(at)
-      for (const at of near(/(?<=["'`])@deepseek-ai\//g)) this.#seedModule(at)
-      if (file.isEntry) this.#startPlugin(memberOf(code, { file, node: file.script?.program }, 'default'))
+      const seed = (pattern: RegExp, start: (at: Located) => void): void => {
+        for (const { index } of file.text.matchAll(pattern))
+          this.#pending.push([file, () => start({ file, node: nodeAt(file, index) })])
+      }
+      seed(/(?<!\.)\bapply\b|(?<=exports\.)apply\b/g, (at) => this.#seedApply(at))
+      seed(/\binject\b(?=\s*[:=])/g, (at) => this.#seedInject(at))
+      seed(/(?<=["'`])@deepseek-ai\//g, (at) => this.#seedModule(at))
+      if (file.isEntry)
+        this.#pending.push([
+          file,
+          () => this.#startPlugin(memberOf(code, { file, node: file.script?.program }, 'default')),
+        ])
     }
     this.#drain()
   }
@@ -97,7 +105,15 @@ export class Reader {
   }
 
   #drain(): void {
-    for (let work = this.#pending.pop(); work; work = this.#pending.pop()) work()
+    for (const [file, work] of this.#pending) {
+      try {
+        work()
+      } catch (error) {
+        const gap = `A part of ${file.path}, which could not be read: ${messageOf(error)}.`
+        if (!this.#code.notRead.includes(gap)) this.#code.notRead.push(gap)
+      }
+    }
+    this.#pending.length = 0
   }
 
   #isNew(holder: object, value: Value): boolean {
@@ -198,7 +214,7 @@ export class Reader {
   #flow(at: Located, value: Value): void {
     const isTooLong =
       typeof value === 'object' && ('steps' in value ? value.steps.length > MAX_STEPS : nestingOf(value) > MAX_NESTING)
-    if (!isTooLong && this.#isNew(at.node, value)) this.#pending.push(() => this.#intoParent(at, value))
+    if (!isTooLong && this.#isNew(at.node, value)) this.#pending.push([at.file, () => this.#intoParent(at, value)])
   }
 
   #intoParent({ file, node }: Located, value: Value): void {

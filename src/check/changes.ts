@@ -6,13 +6,12 @@ import type { Snapshot } from '../changes/snapshot.ts'
 import { evaluateGate } from '../plugin/gate.ts'
 import { pathOf, type Subject } from '../plugin/subjects.ts'
 import type { GateResult } from '../report/schema.ts'
-import { type Browser, launchBrowser } from '../system/chrome.ts'
+import type { Browser } from '../system/chrome.ts'
 import { scratchFolder } from '../system/cleanup.ts'
-import { remembered } from '../system/values.ts'
 import { hasBrowserHalf } from './attempt/install.ts'
 import { readUses } from './candidate.ts'
 import { fetchPacked } from './pack/pack.ts'
-import { type CheckOptions, createRuntimes, type Runtimes } from './runtimes.ts'
+import type { Runtimes } from './runtimes.ts'
 import { NoSnapshot, snapshotOf } from './snapshots.ts'
 
 export interface ChangesResult extends GateResult {
@@ -23,27 +22,35 @@ export interface ChangesResult extends GateResult {
   isPartial?: boolean
 }
 
-export class HostComparer implements AsyncDisposable {
-  readonly runtimes: Runtimes
-  readonly #uses = new WeakMap<Subject, Promise<PluginUses>>()
-  #browser?: Promise<Browser>
+/** A plugin as it is installed in a profile. */
+type Unpacked = Pick<Subject, 'name' | 'version' | 'published'> & { folder: string }
 
-  constructor(options: CheckOptions) {
-    this.runtimes = createRuntimes(options)
+export class HostComparer {
+  readonly runtimes: Runtimes
+  readonly #openBrowser: () => Promise<Browser>
+  /** Only the last plugin's, since its syntax trees are large. */
+  #last?: { plugin: Subject | Unpacked; uses: Promise<PluginUses> }
+
+  constructor(runtimes: Runtimes, openBrowser: () => Promise<Browser>) {
+    this.runtimes = runtimes
+    this.#openBrowser = openBrowser
   }
 
   /** Without `from`, the plugin's baseline, or failing that the host before this one. */
-  async changesFor(subject: Subject, dsh: string, from?: string): Promise<ChangesResult> {
-    const { name, version, published, settings } = subject
+  async changesFor(plugin: Subject | Unpacked, dsh: string, from?: string): Promise<ChangesResult> {
+    const { name, version, published } = plugin
+    const subject = 'source' in plugin ? plugin : undefined
+    if (this.#last?.plugin !== plugin) this.#last = { plugin, uses: this.#read(plugin) }
     const gaps = new Set<string>()
-    const needsPage = settings.browser !== false && hasBrowserHalf(published)
-    const [uses, target] = await Promise.all([this.#read(subject), this.#snapshot(dsh, needsPage, gaps)])
+    const needsPage = subject?.settings.browser !== false && hasBrowserHalf(published)
+    const [uses, target] = await Promise.all([this.#last.uses, this.#snapshot(dsh, needsPage, gaps)])
     const missing = await findLosses(uses, target)
     const older = missing.length > 0 ? (from ?? (await this.runtimes.hostBefore(published, dsh))) : undefined
     const losses = older ? await findLosses(uses, target, await this.#snapshot(older, needsPage, gaps)) : missing
     const findings = losses
       .filter(
-        (loss) => loss.isOnBaseline !== false && isWorthTelling(loss) && !isAccepted(loss.symbol, settings.accept),
+        (loss) =>
+          loss.isOnBaseline !== false && isWorthTelling(loss) && !isAccepted(loss.symbol, subject?.settings.accept),
       )
       .map((loss) => lossFinding(loss, dsh, older))
     return {
@@ -51,7 +58,7 @@ export class HostComparer implements AsyncDisposable {
       version,
       dsh,
       from: older,
-      path: pathOf(subject),
+      path: subject && pathOf(subject),
       gate: evaluateGate(published, dsh),
       findings: findings.filter(({ symbol }) => symbol),
       notChecked: [...gaps, ...uses.code.notRead],
@@ -65,27 +72,24 @@ export class HostComparer implements AsyncDisposable {
     return { changes: allChanges(before, now), notChecked: [...gaps] }
   }
 
-  #read(subject: Subject): Promise<PluginUses> {
-    return remembered(this.#uses, subject, async () => {
-      const { source, published: manifest } = subject
-      if (source.kind === 'folder') return readUses({ manifest, folder: join(source.root, source.plugin.path) })
-      using scratch = scratchFolder()
-      return await readUses(await fetchPacked(source, this.runtimes.registry, scratch.path), scratch.path)
-    })
+  async #read(plugin: Subject | Unpacked): Promise<PluginUses> {
+    const manifest = plugin.published
+    if ('folder' in plugin) return readUses({ manifest, folder: plugin.folder })
+    const { source } = plugin
+    if (source.kind === 'folder') return readUses({ manifest, folder: join(source.root, source.plugin.path) })
+    // Source maps are read later, so the folder stays until we exit.
+    const { path } = scratchFolder()
+    return readUses(await fetchPacked(source, this.runtimes.registry, path), path)
   }
 
   async #snapshot(version: string, needsPage: boolean, gaps: Set<string>): Promise<Snapshot> {
     const runtime = await this.runtimes.prepare(version)
     try {
-      return await snapshotOf(runtime, needsPage ? () => (this.#browser ??= launchBrowser()) : undefined)
+      return await snapshotOf(runtime, needsPage ? this.#openBrowser : undefined)
     } catch (error) {
       if (!needsPage || !(error instanceof NoSnapshot)) throw error
       gaps.add(`The browser half. ${error.message}`)
       return snapshotOf(runtime)
     }
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    ;(await this.#browser?.catch(() => undefined))?.[Symbol.dispose]()
   }
 }

@@ -10,11 +10,13 @@ import type { Subject } from '../plugin/subjects.ts'
 import { finding } from '../report/findings.ts'
 import type { Report, Result } from '../report/schema.ts'
 import { cachePath } from '../system/cache.ts'
-import { type Browser, launchBrowser } from '../system/chrome.ts'
+import { lazyBrowser } from '../system/chrome.ts'
 import { fullDisk, scratchFolder } from '../system/cleanup.ts'
 import { findConfinement } from '../system/confinement.ts'
 import { DiskFull, InputError, isDiskFull, messageOf, RegistryError } from '../system/errors.ts'
 import { hasBrowserHalf } from './attempt/install.ts'
+import type { Observation } from './attempt/record.ts'
+import { Recorder } from './attempt/record.ts'
 import { stopped, type Tries } from './blame.ts'
 import { type Candidate, prepareCandidate } from './candidate.ts'
 import { Examiner } from './examine.ts'
@@ -44,11 +46,9 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
     for (const version of new Set(targets.flat())) await runtimes.prepare(version, true).catch(throwBadInput)
   })()
 
-  let browser: Promise<Browser> | undefined
-  const openBrowser = (): Promise<Browser> => (browser ??= launchBrowser())
-  await using _ = { [Symbol.asyncDispose]: async () => (await browser?.catch(() => undefined))?.[Symbol.dispose]() }
+  await using browser = lazyBrowser()
   if (requests.some(({ subject }) => subject.settings.browser !== false && hasBrowserHalf(subject.published))) {
-    openBrowser().catch(() => {})
+    browser.open().catch(() => {})
   }
 
   using scratches = new DisposableStack()
@@ -56,7 +56,7 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
   let tarballs: string | undefined
   const candidates = requests.map(async ({ subject }) => {
     tarballs ??= scratches.use(scratchFolder()).path
-    return prepareCandidate(subject, { registry: options.registry, builder, folder: tarballs }, openBrowser)
+    return prepareCandidate(subject, { registry: options.registry, builder, folder: tarballs }, browser.open)
   })
   // Bad input is reported before anything runs. Any other failure becomes a result.
   for (const one of await Promise.allSettled([hostsReady, ...candidates]))
@@ -71,7 +71,17 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
     const results = await limit.map(targets[index] ?? [], (version) => {
       onProgress(`Checking ${subject.name} on dsh ${version}`)
       return resultOn(subject, version, async () => {
-        const examination = await examiner.examine(version)
+        const examination = await examiner.examine(version).catch(async (error): Promise<Examination> => {
+          if (!(error instanceof BuildFailure)) throw error
+          // Its source can still be read.
+          const { HostComparer } = await import('./changes.ts')
+          const read = await new HostComparer(runtimes, browser.open)
+            .changesFor(subject, version)
+            .catch(() => undefined)
+          const { attempt } = new Recorder()
+          attempt.observations.push(...((read?.findings ?? []) as Observation[]))
+          return { gate: evaluateGate(subject.published, version), tries: obstacleOf(error), more: [attempt] }
+        })
         const { source, published } = subject
         if (!options.scripts || source.kind !== 'folder' || !examination.host) return examination
         const { scriptsStage } = await import('./scripts.ts')

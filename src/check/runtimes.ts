@@ -30,6 +30,8 @@ export interface CheckOptions {
   registry: Registry
   onProgress?: (message: string) => void
   remoteCache?: RemoteCache
+  /** The host to compare with, in place of each plugin's own baseline. */
+  baseline?: string
   /** Also run the plugin's own typecheck and tests. */
   scripts?: boolean
   /** Plugin code never runs outside confinement, where there is one, even if it then does not start. */
@@ -49,7 +51,7 @@ export interface Runtimes {
   hostBefore(manifest: Manifest, version: string): Promise<string | undefined>
 }
 
-export function createRuntimes({ registry, remoteCache, onProgress }: CheckOptions): Runtimes {
+export function createRuntimes({ registry, remoteCache, onProgress, baseline: given }: CheckOptions): Runtimes {
   const runtimes = new Map<string, Promise<Runtime>>()
   const verified = new Map<Runtime, boolean>()
   const hosts = hostsFolder(registry)
@@ -145,7 +147,9 @@ export function createRuntimes({ registry, remoteCache, onProgress }: CheckOptio
     const older = sortVersions([...Object.keys(listing?.versions ?? {}).filter(exactVersion)]).filter((one) =>
       lt(one, version),
     )
-    const covered = older.filter((one) => evaluateGate(manifest, one).covered).reverse()
+    const covered = given
+      ? [given].filter((one) => one !== version)
+      : older.filter((one) => evaluateGate(manifest, one).covered).reverse()
     for (const dsh of covered) {
       try {
         if (await canInstall(dsh)) return { dsh, isAvailable: true }

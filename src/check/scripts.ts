@@ -13,7 +13,7 @@ import type { Registry } from '../registry/registry.ts'
 import { HOST_SCOPE, isLockstepName, sortVersions } from '../registry/versions.ts'
 import { cachePath } from '../system/cache.ts'
 import { type Confinement, findConfinement, nodeFiles } from '../system/confinement.ts'
-import { isDiskFull, messageOf, RegistryError, Unavailable } from '../system/errors.ts'
+import { isExpected, messageOf } from '../system/errors.ts'
 import { runChild } from '../system/process.ts'
 import { valueAt } from '../system/values.ts'
 import { type Attempt, Recorder } from './attempt/record.ts'
@@ -75,8 +75,7 @@ export async function scriptsStage({
     await builder
       .inCopy(root, plugin, (copy) => judge({ copy, folder: join(copy.root, plugin.path), confinement, registry }))
       .catch((error) => {
-        if (![BuildFailure, Unavailable, RegistryError].some((kind) => error instanceof kind) && !isDiskFull(error))
-          throw error
+        if (!(error instanceof BuildFailure) && !isExpected(error)) throw error
         skip(`which could not be run: ${messageOf(error)}`)
       })
   return recorder.attempt

@@ -42,7 +42,17 @@ async function load(runtime: Runtime, browser: Setup['browser']): Promise<Snapsh
   const booting =
     stored.includes(undefined) &&
     bareAttempt(
-      { runtime, browser, describes: true, profile: 'web', companions: [], exempt: [], env: {}, calls: [] },
+      {
+        runtime,
+        browser,
+        describes: true,
+        isLoadOnly: true,
+        profile: 'web',
+        companions: [],
+        exempt: [],
+        env: {},
+        calls: [],
+      },
       true,
     )
   const parts = await Promise.all(

@@ -87,10 +87,11 @@ program
 
 program
   .command('preflight')
-  .description('before you upgrade dsh: which installed plugins would be disabled, and what to do')
+  .description('before you upgrade dsh: what your installed plugins would lose, and what to do')
   .addOption(hostOption('latest'))
+  .option('--from <version>', "the dsh that you run now (default: the one on the PATH, or the desktop app's)")
   .option('--profile <name>', 'only this profile')
-  .option('--smoke', 'also run check on each plugin')
+  .option('--smoke', 'also run each plugin, and then the whole profile, confined')
   .option('--json', JSON_OUTPUT)
   .addHelpText('after', examples('preflight --dsh next', 'preflight --dsh 0.2.2-rc.1 --profile web --smoke'))
   .action(lazily(() => import('./commands/preflight.ts')))

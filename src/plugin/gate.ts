@@ -7,7 +7,8 @@ import satisfies from 'semver/functions/satisfies.js'
 import minVersion from 'semver/ranges/min-version.js'
 import validRange from 'semver/ranges/valid.js'
 import { type Manifest, specsOf } from '../registry/manifest.ts'
-import { isLockstepName } from '../registry/versions.ts'
+import type { Packument, PublishedManifest } from '../registry/registry.ts'
+import { exactVersion, isLockstepName, sortVersions } from '../registry/versions.ts'
 import { finding } from '../report/findings.ts'
 import type { Finding, Gate, GateResult } from '../report/schema.ts'
 import { unmetSentence } from '../report/wording.ts'
@@ -118,4 +119,16 @@ export function gateResult(
 ): GateResult {
   const gate = evaluateGate(plugin.published, dsh)
   return { plugin: plugin.name, version: plugin.version, dsh, path, gate, findings: gateFindings(gate, dsh) }
+}
+
+/** Newest first, under any dist-tag. An older version counts only for a host that `current` has dropped: it cannot know a new one. */
+export function updatesCovering({ versions }: Packument, current: Manifest, host: string): PublishedManifest[] {
+  const floor = isBelowFloor(current, host) ? undefined : exactVersion(current.version ?? '')
+  const others = Object.keys(versions).filter(
+    (version) => exactVersion(version) === version && version !== current.version && (!floor || gt(version, floor)),
+  )
+  return sortVersions(others)
+    .reverse()
+    .flatMap((version) => versions[version] ?? [])
+    .filter((manifest) => !manifest.deprecated && evaluateGate(manifest, host).covered)
 }

@@ -61,7 +61,7 @@ export async function registrySubject(spec: string, registry: Registry): Promise
   return packedSubject(spec, manifest, { kind: 'registry', manifest })
 }
 
-function packedSubject(typed: string, published: Manifest, source: Source): Subject {
+export function packedSubject(typed: string, published: Manifest, source: Source): Subject {
   const { name, version } = published
   // Some mirrors drop the "dsh" field from their listings, so only a tarball can be judged on it.
   if (!name || !version || (source.kind === 'tarball' && !isMeantForDsh(published))) {

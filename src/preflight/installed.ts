@@ -8,7 +8,7 @@ import { applyLayers, bundlesOf, packageOf, patchFilesOf, readLayer } from '../p
 import { installedManifest, type Manifest } from '../registry/manifest.ts'
 import { isPackageName } from '../registry/registry.ts'
 import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
-import { InputError } from '../system/errors.ts'
+import { InputError, isBadInput, messageOf } from '../system/errors.ts'
 import { ancestorsOf } from '../system/paths.ts'
 import { remembered, valueAt } from '../system/values.ts'
 import { type Profile, userPatchFiles } from './home.ts'
@@ -30,11 +30,13 @@ export interface Installed {
   rows: PatchRow[]
   /** What its own patch files do, before the user's. */
   plan: Patched
+  /** The user's own patch files give one of its rows a configuration. */
+  isConfigured?: boolean
 }
 
-type Warn = (message: string) => void
+export type Warn = (message: string) => void
 
-export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
+export function installedPlugins(profile: Profile, warn: Warn, noteDamage: Warn): Installed[] {
   const manifest = installedManifest(profile.folder)
   const plugins = new Map<string, Installed>()
   function pluginAt(folder: string): Installed {
@@ -47,15 +49,28 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
     })
   }
 
+  /** A file that cannot be read costs only its own part. */
+  function unlessDamaged<Item>(read: () => Item[]): Item[] {
+    try {
+      return read()
+    } catch (error) {
+      if (!isBadInput(error)) throw error
+      noteDamage(messageOf(error))
+      return []
+    }
+  }
+
   const bundleLayers = [...new Set(bundlesOf(manifest))].flatMap((name) => {
     const folder = BUILT_IN_BUNDLE.test(name) ? undefined : findPackage(name, [profile.folder])
     if (!folder && !isLockstepName(name)) warn(`The bundle ${name} is not installed, so it was not checked.`)
     if (!folder) return []
-    const layers = layersOf(pluginAt(folder), warn)
-    Object.assign(pluginAt(folder), { isBundle: true, plan: applyLayers(layers) })
-    return layers
+    return unlessDamaged(() => {
+      const layers = layersOf(pluginAt(folder), warn)
+      Object.assign(pluginAt(folder), { isBundle: true, plan: applyLayers(layers) })
+      return layers
+    })
   })
-  const userLayers = userPatchFiles(profile).map((file) => readLayer(file))
+  const userLayers = userPatchFiles(profile).flatMap((file) => unlessDamaged(() => [readLayer(file)]))
   for (const row of applyLayers([...bundleLayers, ...userLayers]).rows.filter(
     ({ isDisabled }) => isDisabled !== true,
   )) {
@@ -63,11 +78,17 @@ export function installedPlugins(profile: Profile, warn: Warn): Installed[] {
     if (!folder && !/^(cordis:|@deepseek-ai\/)/.test(row.name)) {
       warn(`The row "${row.id ?? row.name}" names ${row.name}, which is not installed, so it was not checked.`)
     }
+    if (folder && unlessDamaged(() => [pluginAt(folder)]).length === 0) continue
     const parent = row.bundle ? pluginAt(row.bundle) : undefined
     if (folder && valueAt(parent?.published.dependencies, packageOf(row.name))) pluginAt(folder).partOf = parent
     const owners = new Set([row.bundle, folder === realpathSync(profile.folder) ? undefined : folder])
     for (const owner of owners) if (owner) pluginAt(owner).rows.push(row)
   }
+  const configured = userLayers.flatMap(({ patches }) =>
+    patches.flatMap(({ id, config }) => (config === undefined ? [] : String(id))),
+  )
+  for (const plugin of plugins.values())
+    plugin.isConfigured = plugin.plan.rows.some(({ id = '' }) => configured.includes(id))
   return [...plugins.values()].filter((plugin) => !isSwitchedOff(plugin))
 }
 

@@ -1,13 +1,12 @@
 // What npm holds under a plugin's name: whether it comes from this repository, and which version suits each host.
-import gt from 'semver/functions/gt.js'
+
 import { ignoring, type RepositoryApi } from '../github/client.ts'
 import { currentName } from '../github/repository.ts'
-import { evaluateGate, isBelowFloor } from '../plugin/gate.ts'
+import { updatesCovering } from '../plugin/gate.ts'
 import { isMeantForDsh } from '../plugin/repository.ts'
 import { authorOf } from '../registry/manifest.ts'
 import type { Packument, PublishedManifest, Registry } from '../registry/registry.ts'
 import { githubRepositoryOf } from '../registry/repository-field.ts'
-import { exactVersion, sortVersions } from '../registry/versions.ts'
 import { declarationsOf } from './contents.ts'
 import { type Facts, testedHosts } from './facts.ts'
 import type { NpmVersion, PluginInfo } from './state.ts'
@@ -26,7 +25,7 @@ export async function withNpmCopy(
   const isOurs = latest.version === npm?.version || (await comesFrom(facts.info.name, plugin, latest, repository, api))
   if (!isOurs) return { ...own, namesake: { repository } }
   const alternatives = testedHosts(facts).flatMap((host) => {
-    const manifest = newestAlternative(packument, latest, host)
+    const [manifest] = updatesCovering(packument, latest, host)
     return manifest ? [[host, versionOf(manifest, packument)]] : []
   })
   return { ...own, npm: { ...versionOf(latest, packument), alternatives: Object.fromEntries(alternatives) } }
@@ -46,22 +45,6 @@ async function comesFrom(
   if (named === plugin.namesake?.repository) return false
   // A manifest often keeps the address from before a rename or a transfer.
   return (await currentName(api, named).catch(ignoring(403, 404))) === repository
-}
-
-/** Under any dist-tag. An older version counts only for a host that `latest` has dropped: it cannot know a new one. */
-function newestAlternative(
-  { versions }: Packument,
-  latest: PublishedManifest,
-  host: string,
-): PublishedManifest | undefined {
-  const isDropped = isBelowFloor(latest, host)
-  const candidates = Object.keys(versions).filter(
-    (version) =>
-      exactVersion(version) === version && (isDropped || (exactVersion(latest.version) && gt(version, latest.version))),
-  )
-  return sortVersions(candidates)
-    .flatMap((version) => versions[version] ?? [])
-    .findLast((manifest) => manifest !== latest && !manifest.deprecated && evaluateGate(manifest, host).covered)
 }
 
 function versionOf(manifest: PublishedManifest, { 'dist-tags': tags }: Packument): NpmVersion {

@@ -114,6 +114,7 @@ export const CATALOG = {
     'This worked on the baseline, and is gone or fails here with nothing in its place.',
     'Use what replaced it. If the loss is known and harmless, list its symbol under `accept`.',
   ),
+  'plugins-clash': error('Each of these plugins works alone, and they fail together.', 'Remove one of them.'),
   'page-failed': error(
     'The page shows "Failed to load plugins" in place of the app.',
     'Fix the error in the browser half, or keep on the row that others wait for.',
@@ -171,7 +172,7 @@ export const CATALOG = {
     'Stop that program, which may be your own dsh, or choose another port through `patch` or `env`.',
   ),
   'needs-configuration': obstacle(
-    '`preflight --smoke` leaves out your configuration of the plugin, and it fails without.',
+    '`preflight --smoke` leaves out your configuration, environment and credentials, and the plugin fails without them.',
     'Run `dsh-lockstep check` on it, with dummy values in the `patch` setting.',
   ),
   'other-platform': removable(

@@ -27,7 +27,7 @@ export function unmetSentence({ unmet, invalid }: Gate): string {
 }
 
 /** Such as "3 tools, 2 routes, 4 components". */
-export function usedSentence({ used = {} }: Result): string {
+export function usedSentence({ used = {} }: Pick<Result, 'used'>): string {
   return Object.entries(used)
     .map(([kinds, count]) => plural(count, kinds.replace(/s$/, '')))
     .join(', ')

@@ -52,6 +52,15 @@ export interface Browser extends Disposable {
   newPage(onlyPort?: number): Promise<Page>
 }
 
+/** One browser for many pages, started when the first is needed. */
+export function lazyBrowser(): AsyncDisposable & { open(): Promise<Browser> } {
+  let browser: Promise<Browser> | undefined
+  return {
+    open: () => (browser ??= launchBrowser()),
+    [Symbol.asyncDispose]: async () => (await browser?.catch(() => undefined))?.[Symbol.dispose](),
+  }
+}
+
 export async function launchBrowser(): Promise<Browser> {
   const command = findBrowser()
   if (!command) throw new NoBrowser('No Chrome, Chromium or Edge was found.')

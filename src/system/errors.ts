@@ -41,9 +41,12 @@ export function ignoreBadInput(error: unknown): undefined {
   if (!isBadInput(error)) throw error
 }
 
+/** It is no fault of ours, and its message says all. */
+export function isExpected(error: unknown): boolean {
+  return isBadInput(error) || isDiskFull(error) || error instanceof RegistryError || error instanceof Unavailable
+}
+
 /** What to show for an error that ends a run. Only a fault of ours comes with its stack. */
 export function describeFailure(error: unknown): string {
-  const isExpected =
-    isBadInput(error) || isDiskFull(error) || error instanceof RegistryError || error instanceof Unavailable
-  return (!isExpected && (error as Error).stack) || messageOf(error)
+  return (!isExpected(error) && (error as Error).stack) || messageOf(error)
 }

@@ -71,7 +71,7 @@ async function runStages(setup: Setup, sandbox: Sandbox, recorder: Recorder): Pr
   const [sessionId] = await Promise.all([turn, page?.browse(booted, turn)])
   await lastLook(context, booted)
   // Invented input comes last, so that nothing which it changes is taken for a fault.
-  if (sessionId && !setup.isCallsOnly && !setup.isCodeMode) await useStage(context, page)
+  if (sessionId && !setup.isLoadOnly && !setup.isCallsOnly && !setup.isCodeMode) await useStage(context, page)
   await toolsStage(context, booted)
   if (setup.describes && sessionId)
     recorder.attempt.live.server = await stage(context, 'code', (ask) => ask('describe'))

@@ -48,6 +48,8 @@ export interface Setup {
   isPatient?: boolean
   /** No other attempt runs at the same time, since the plugin listens on a fixed port. */
   runsAlone?: boolean
+  /** Leave out the `use` stage. */
+  isLoadOnly?: boolean
   /** Only boot and take the turn. */
   isCallsOnly?: boolean
   /** The tools are behind `run_code`. */

@@ -14,6 +14,7 @@ import { openRegistry, type Registry } from '../../registry/registry.ts'
 import { HOST_PACKAGE } from '../../registry/versions.ts'
 import { renderDiff, renderEdits, renderLeft, renderSummary } from '../../render/bump.ts'
 import { renderChanges } from '../../render/terminal.ts'
+import { lazyBrowser } from '../../system/chrome.ts'
 import { messageOf } from '../../system/errors.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
@@ -72,8 +73,12 @@ async function unfitCode(
 ): Promise<ChangesResult[]> {
   const admitted = results.filter(({ outcome }) => outcome === 'bumped')
   if (admitted.length === 0) return []
-  const { HostComparer } = await import('../../check/changes.ts')
-  await using comparer = new HostComparer({ registry, onProgress: showProgress })
+  const [{ HostComparer }, { createRuntimes }] = await Promise.all([
+    import('../../check/changes.ts'),
+    import('../../check/runtimes.ts'),
+  ])
+  await using browser = lazyBrowser()
+  const comparer = new HostComparer(createRuntimes({ registry, onProgress: showProgress }), browser.open)
   const found: ChangesResult[] = []
   for (const [dsh, own] of Map.groupBy(admitted, (result) => result.dsh)) {
     try {

@@ -1,9 +1,11 @@
 import { HostComparer } from '../../check/changes.ts'
+import { createRuntimes } from '../../check/runtimes.ts'
 import { resolveHosts } from '../../plugin/hosts.ts'
 import { loadSubjects } from '../../plugin/subjects.ts'
 import { loadNpmConfig } from '../../registry/npm-config.ts'
 import { openRegistry } from '../../registry/registry.ts'
 import { renderAllChanges, renderChanges } from '../../render/terminal.ts'
+import { lazyBrowser } from '../../system/chrome.ts'
 import { InputError } from '../../system/errors.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
@@ -16,7 +18,11 @@ interface Options {
 }
 
 export async function run(plugin: string, options: Options): Promise<number> {
-  await using comparer = new HostComparer({ registry: openRegistry(loadNpmConfig('.')), onProgress: showProgress })
+  await using browser = lazyBrowser()
+  const comparer = new HostComparer(
+    createRuntimes({ registry: openRegistry(loadNpmConfig('.')), onProgress: showProgress }),
+    browser.open,
+  )
   const { registry } = comparer.runtimes
   const [from] = options.from ? await resolveHosts([options.from], registry) : []
   const print = (report: object, text: () => string): void =>

@@ -8,16 +8,18 @@ import { showProgress } from '../progress.ts'
 
 interface Options {
   dsh: string[]
+  from?: string
   profile?: string
   smoke?: boolean
   json?: boolean
 }
 
-export async function run({ dsh, profile, smoke, json }: Options): Promise<number> {
+export async function run({ dsh, from, profile, smoke, json }: Options): Promise<number> {
   const profiles = findProfiles(dshHome(), profile)
   const registry = openRegistry(loadNpmConfig())
-  const report = await preflight({ profiles, hosts: dsh, registry, smoke, onProgress: showProgress })
+  const report = await preflight({ profiles, hosts: dsh, from, registry, smoke, onProgress: showProgress })
   console.log(json ? JSON.stringify(report, null, 2) : renderPreflight(report))
-  if (report.results.some(({ disabled, verdict }) => disabled || verdict === 'broken')) return EXIT.failing
-  return report.results.some(({ verdict }) => verdict === 'inconclusive') ? EXIT.inconclusive : EXIT.fine
+  if (report.results.some(({ lost }) => lost)) return EXIT.failing
+  if (report.damaged.length > 0) return EXIT.badInput
+  return report.results.some(({ unknown }) => unknown) ? EXIT.inconclusive : EXIT.fine
 }
