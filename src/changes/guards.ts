@@ -131,7 +131,9 @@ export function guardOf(use: Located): Guard {
     alias.parent?.type === 'ChainExpression' && alias.parent.parent.elements?.length > 1
   if (aliases.some(isCandidate)) return 'else'
   if (aliases.some(isTested)) return aliases.some(hasElse) ? 'else' : 'test'
-  if (aliases.some((alias) => defaultsOf(alias).length > 0)) return 'default'
+  const defaults = aliases.flatMap(defaultsOf)
+  if (defaults.length > 0)
+    return defaults.some(({ type }) => /^(Call|New|\w*Function)Expression$/.test(type)) ? 'else' : 'default'
   for (let node = use.node; node.parent && !isFunction(node); node = node.parent) {
     if (node.parent.block === node && node.parent.handler) return 'catch'
   }

@@ -81,7 +81,7 @@ export function ownNames({ files, manifest }: PluginCode): (root: Root) => boole
     service: PROVIDED,
     slot: SLOT,
     // A CSS module's classes share their hash, and a bundler drops the unused ones from its table.
-    class: /(?<=["' ])(_?[\w-]{1,40}?_)[\w-]{1,80}(?=["' ])/g,
+    class: /(?<=["'` ])(_?[\w-]{1,40}?_)[\w-]{1,80}(?=["'` ])/g,
     attribute: /(?<!\[)\bdata-[a-z][\w-]*(?=["']?\s*[:=,])/g,
   }
   return ({ kind, name }) => {

@@ -226,7 +226,8 @@ export class Examiner {
         const files = code.files.toSorted((a, b) => Number(a.isShipped) - Number(b.isShipped))
         const pattern = new RegExp(`(?<=["'\`]|id: )${RegExp.escape(name ?? '')}(?=["'\`\\s])`)
         const file = files.find(({ text }) => pattern.test(text))
-        if (file && !places.has(message)) places.set(message, await code.placeAt(file, file.text.search(pattern)))
+        if (file && name !== this.#subject.name && !places.has(message))
+          places.set(message, await code.placeAt(file, file.text.search(pattern)))
       }
     }
     return places

@@ -6,10 +6,11 @@ import { installedManifest } from '../../registry/manifest.ts'
 import { packageManager, pnpmForMajor } from '../../registry/package-managers.ts'
 import type { Registry } from '../../registry/registry.ts'
 
+/** The first that a repository has. With two lockfiles, npm's flat layout suits the code of either. */
 const LOCKFILES = {
-  'pnpm-lock.yaml': 'pnpm',
   'pnpm-workspace.yaml': 'pnpm',
   'package-lock.json': 'npm',
+  'pnpm-lock.yaml': 'pnpm',
   'yarn.lock': 'yarn',
   'bun.lock': 'bun',
   'bun.lockb': 'bun',

@@ -95,8 +95,10 @@ async function open(api: string, call: () => void, isOpen: () => unknown): Promi
       return false
     }
   }
-  if (!(await until(tryCalling))) return `\`${api}\` failed: ${error}`
-  if (!(await until(isOpen))) return `\`${api}\` showed nothing`
+  // A click of ours may have removed what we go back to.
+  const limitMs = watch.observer.isInventing ? MENU_LIMIT_MS : undefined
+  if (!(await until(tryCalling, limitMs))) return `\`${api}\` failed: ${error}`
+  if (!(await until(isOpen, limitMs))) return `\`${api}\` showed nothing`
   await calm(watch)
   return undefined
 }

@@ -20,7 +20,9 @@ export function shapeOf(value: Untyped, depth = 0, above: unknown[] = [], maxMem
 
 function look(value: Untyped, depth: number, above: unknown[], maxMembers: number): LiveShape {
   const self = originalOf(value)
-  if (Object(self) !== self || above.includes(self) || depth > MAX_DEPTH) return {}
+  if (Object(self) !== self || above.includes(self)) return {}
+  if (depth > MAX_DEPTH)
+    return typeof self === 'object' && self.constructor?.name !== 'Object' ? { className: self.constructor?.name } : {}
   if (typeof self === 'function') return { source: String(self).slice(0, 400) }
   const below = (inner: unknown): LiveShape => shapeOf(inner, depth + 1, [...above, self])
   if (Array.isArray(self)) return { item: below(self[0]) }
