@@ -8,7 +8,7 @@ import { copyPlugin } from './plugin-copy.ts'
 import { rehearse } from './rehearsal.ts'
 
 const USAGE = 'Usage: npm run demo [-- <plugin folder>]'
-const EXAMPLES = ['greeter', 'signature']
+const EXAMPLES = ['greeter', 'signature', 'checklist']
 const INTERRUPTED = 130
 const stack = new AsyncDisposableStack()
 

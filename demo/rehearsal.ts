@@ -21,10 +21,16 @@ const PATIENCE = { seconds: 600 }
 /** Plays each run that the bot asks for, until it asks for no more. Only the first few are shown in full. */
 async function playRuns({ bot, github, runner }: Stage, repository: Repository, inFull = 1): Promise<Result[]> {
   const all: Result[] = []
-  for (;;) {
+  for (let checked: string | undefined; ; ) {
     await bot.idle(PATIENCE)
     const run = repository.runs.find(({ status, event }) => status === 'queued' && event !== 'push')
     if (!run) return all
+    if (run.pull && checked && checked !== run.pull.head.sha) {
+      step('The bot changes the pull request, and the Action checks it again')
+      await showDiff(repository, checked, run.pull.head.sha)
+      inFull = all.length + 1
+    }
+    checked = run.pull?.head.sha ?? checked
     const where = run.pull ? "the pull request's branch" : 'the default branch, which the badge speaks of'
     say(styleText('dim', `On ${where}:`))
     const { results, log } = await playRun(github, run, repository, runner)
@@ -66,12 +72,9 @@ async function release({ registry, bot }: Stage, channels: string[]): Promise<vo
   await bot.idle(PATIENCE)
 }
 
-async function showDiff(repository: Repository, pull: Pull): Promise<void> {
-  step(
-    `In ${repository.fullName}, the bot opens ${pull.draft ? 'draft ' : ''}pull request #${pull.number}: ${oneLine(pull.title)}`,
-  )
-  const before = repository.files(pull.base.sha)
-  const changes = Object.entries(repository.files(pull.head.sha))
+async function showDiff(repository: Repository, from: string, to: string): Promise<void> {
+  const before = repository.files(from)
+  const changes = Object.entries(repository.files(to))
     .filter(([path, after]) => after !== before[path])
     .map(([path, after]) => ({ path, before: before[path], after }))
   for (const change of changes) {
@@ -104,8 +107,12 @@ async function showPages({ bot: { url } }: Stage, repositories: Repository[]): P
 /** From the pull request to its merge, or to the issue. Returns each plugin's last result on the pull request. */
 async function follow(stage: Stage, repository: Repository): Promise<Result[]> {
   const [pull] = repository.pulls
-  if (pull) await showDiff(repository, pull)
-  else step(`${repository.fullName} gets no pull request: a bump cannot make it cover the release`)
+  if (pull) {
+    step(
+      `In ${repository.fullName}, the bot opens ${pull.draft ? 'draft ' : ''}pull request #${pull.number}: ${oneLine(pull.title)}`,
+    )
+    await showDiff(repository, pull.base.sha, pull.head.sha)
+  } else step(`${repository.fullName} gets no pull request: a bump cannot make it cover the release`)
   step(`The Action checks it on dsh ${NEW_HOST}`)
   const results = (await playRuns(stage, repository)).filter(({ dsh }) => dsh === NEW_HOST)
   if (results.length === 0) throw new Error('No run reported a result.')

@@ -103,6 +103,12 @@ function proofOf(
   return guard !== 'else' && uses.some(({ wasReached }) => wasReached) ? 'it now gets `undefined`' : undefined
 }
 
+/** The host lacks it, and the run shows that a companion or a dependency brought it. */
+function wasAnswered({ kind, symbol }: Loss, { worked }: RunSummary): boolean {
+  const feature = { service: 'child', event: 'listener', slot: 'slot' }[kind as string]
+  return worked.some((one) => one === `${feature}:${symbol}`)
+}
+
 /** The loss that an error is about: by its symbol, by a name in its message, or by its line. */
 function lossBehind(error: Observation, losses: Loss[], place: Place | undefined): Loss | undefined {
   const isNamed = ({ symbol, kind }: Loss): boolean => {
@@ -170,7 +176,7 @@ export function compared(attempt: Attempt, comparison: Comparison, accept: strin
     ]
   })
 
-  const open = losses.filter((loss) => !told.has(loss) && isWorthTelling(loss))
+  const open = losses.filter((loss) => !told.has(loss) && isWorthTelling(loss) && !wasAnswered(loss, target))
   for (const loss of open.filter(({ symbol }) => !isAccepted(symbol, accept))) {
     const found = lossFinding(loss, dsh, from) as Observation
     const proof = outcome && proofOf(loss, target, outcome)
@@ -202,7 +208,7 @@ function unexplained(
     const add = (code: FindingCode, more = ''): number =>
       findings.push({ ...observation(failureStage(note), code, failureMessage(note) + more, error.stack), feature })
     const isOwnFault = !isInvented && !isHandled && !needsTheWorld(note)
-    if (regressions.some((one) => one.feature === feature)) add('regression', ` It worked on dsh ${baseline?.dsh}.`)
+    if (regressions.some((one) => one.feature === feature)) add('regression', ` (it worked on dsh ${baseline?.dsh})`)
     else if (isOwnFault && isEngineError(note) && !wasOffline && !baseline?.outcome) add('use-failed')
     else if (isOwnFault && !(side === 'page' && wasOffline)) {
       add(side === 'page' ? 'page-error' : 'listener-failed')

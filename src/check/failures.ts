@@ -117,7 +117,12 @@ export function failuresOf({ notes }: Attempt): FailureNote[] {
   const byError = Map.groupBy(failures, ({ error, side }) => `${side} ${error.message} ${error.stack?.split('\n', 3)}`)
   return [...byError.values()].flatMap((alike) => {
     const best = Math.max(...alike.map(rank))
-    return [...new Map(alike.filter((note) => rank(note) === best).map((note) => [note.feature, note])).values()]
+    const byFeature = Map.groupBy(
+      alike.filter((note) => rank(note) === best),
+      ({ feature }) => feature,
+    )
+    // What failed by itself fails again under our input, which then explains nothing.
+    return [...byFeature.values()].flatMap((same) => same.findLast(({ isInvented }) => !isInvented) ?? same.slice(-1))
   })
 }
 
@@ -137,10 +142,11 @@ export function withFailures(attempt: Attempt, symbolOf: SymbolOf): Attempt {
   }
   for (const note of failuresOf(attempt)) {
     const error = errorOf(note, attempt, symbolOf)
-    const told = observations.find(
-      (seen) => seen.message.includes(firstLines(note.error.message).slice(0, 200)) && !seen.feature,
-    )
-    if (told) Object.assign(told, { symbol: told.symbol ?? error?.symbol, feature: note.feature })
+    // The host repeats an error's message without its class or its stack.
+    const text = firstLines(note.error.message).replace(/^\w+Error: /, '')
+    const told = observations.find((seen) => seen.message.includes(text.slice(0, 200)) && !seen.feature)
+    if (told)
+      Object.assign(told, { symbol: told.symbol ?? error?.symbol, log: told.log ?? error?.log, feature: note.feature })
     else if (error) observations.push(error)
   }
   return { ...attempt, observations }

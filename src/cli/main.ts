@@ -91,7 +91,7 @@ program
   .addOption(hostOption('latest'))
   .option('--from <version>', "the dsh that you run now (default: the one on the PATH, or the desktop app's)")
   .option('--profile <name>', 'only this profile')
-  .option('--smoke', 'also run each plugin, and then the whole profile, confined')
+  .option('--smoke', 'also run each plugin, and then the whole profile, confined where this machine can')
   .option('--json', JSON_OUTPUT)
   .addHelpText('after', examples('preflight --dsh next', 'preflight --dsh 0.2.2-rc.1 --profile web --smoke'))
   .action(lazily(() => import('./commands/preflight.ts')))

@@ -1,8 +1,10 @@
 // Decisions about the repair: a commit of ours on top of the bump, which stays only if the next check shows that it helps.
+
 import { bumpStamp, hashOf, type Repair, type Stamp } from '../github/markers.ts'
 import type { Pair } from '../github/request.ts'
 import { isCut } from '../github/sealed-report.ts'
-import type { Finding, Result } from '../report/schema.ts'
+import { findingKeys } from '../report/findings.ts'
+import type { Result } from '../report/schema.ts'
 import { among, type Check, CheckHistory } from './checks.ts'
 import { type Facts, headChecks, headResults, hostsOf } from './facts.ts'
 import type { BumpPull } from './state.ts'
@@ -25,14 +27,9 @@ export function isTried({ stamp, triedRepairs = [] }: BumpPull, path: string): b
   return stamp !== undefined && triedRepairs.includes(shortHash(bumpStamp(stamp).tree, path))
 }
 
-/** An edit moves lines, and a warning's words may differ from run to run, so neither is part of a finding's key. */
-function findingKeys({ path, dsh, verdict, findings }: Result): string[] {
-  const nameOf = ({ symbol, severity, code, message }: Finding): string =>
-    symbol ?? `${severity} ${code} ${severity === 'error' ? message.replace(/\d+/g, '') : ''}`
-  const names = [...Map.groupBy(findings, nameOf)].flatMap(([name, same]) =>
-    same[0]?.symbol ? name : same.map((_, index) => `${name} ${index}`),
-  )
-  return [...names, ...(verdict === 'broken' ? [verdict] : [])].map((name) => shortHash(path, dsh, name))
+/** Hashed, since they are stored in the pull request. */
+function storedKeys(result: Result): string[] {
+  return findingKeys(result).map((key) => shortHash(key))
 }
 
 function successorsIn(result: Result | undefined): Repair['symbols'] {
@@ -54,7 +51,7 @@ export function repairOutcome(facts: Facts, pull: BumpPull): RepairOutcome | und
   function isAgainst(result: Result): boolean {
     const symbols = repaired.get(result.path ?? '.')?.map(({ symbol }) => symbol) ?? []
     const remains = result.findings.some(({ symbol }) => symbol && (symbols.includes(symbol) || isCut(symbol)))
-    return result.verdict !== 'inconclusive' && (remains || findingKeys(result).some((key) => !known.has(key)))
+    return result.verdict !== 'inconclusive' && (remains || storedKeys(result).some((key) => !known.has(key)))
   }
   const paths = [...repaired.keys()]
   const against = headResults(facts, pull).flatMap((result) => (isAgainst(result) ? (result.path ?? '.') : []))
@@ -81,7 +78,7 @@ function proposedRepair(facts: Facts, pull: BumpPull, pairs: Pair[]): Repair {
     .flatMap((host) => results.filter(({ dsh }) => dsh === host).flatMap(successorsIn))
     .filter(({ path }) => !isTried(pull, path))
   const symbols = [...new Map(found.map((one) => [`${one.path} ${one.symbol}`, one])).values()].slice(0, MAX_SYMBOLS)
-  const findings = symbols.length > 0 ? results.flatMap(findingKeys).slice(0, MAX_FINDINGS) : []
+  const findings = symbols.length > 0 ? results.flatMap(storedKeys).slice(0, MAX_FINDINGS) : []
   return { symbols, before: { tree: pull.tree, findings } }
 }
 

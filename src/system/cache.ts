@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import envPaths from 'env-paths'
 import { scratchFolder } from './cleanup.ts'
+import { DiskFull, isDiskFull } from './errors.ts'
 import { remembered } from './values.ts'
 
 /** Records what a cached folder held when it was made. */
@@ -25,7 +26,12 @@ export function cachePath(...names: string[]): string {
  */
 export async function cachedFolder(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {
   if (existsSync(join(folder, SEAL))) return
-  await remembered(building, folder, () => build(folder, fill).finally(() => building.delete(folder)))
+  await remembered(building, folder, () => build(folder, fill).finally(() => building.delete(folder))).catch(
+    (error) => {
+      // A failed write does not say where.
+      throw isDiskFull(error) && !(error instanceof DiskFull) ? new DiskFull(cachePath()) : error
+    },
+  )
 }
 
 async function build(folder: string, fill: (staging: string) => Promise<void>): Promise<void> {

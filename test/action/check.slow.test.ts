@@ -1,7 +1,9 @@
 // The built Action on the real host, from a folder with no node_modules.
-import { cpSync, readFileSync } from 'node:fs'
+
+import { chmodSync, cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished } from 'vitest'
+import which from 'which'
 import { withSection } from '../../src/github/markers.ts'
 import { openReports } from '../../src/github/sealed-report.ts'
 import { annotationsIn } from '../stand-ins/github/workflows.ts'
@@ -9,6 +11,7 @@ import { startRegistry } from '../stand-ins/registry.ts'
 import { runAction, type StepOptions } from '../stand-ins/runner.ts'
 import { builtAction } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { outcome } from '../support/plugins.ts'
 
 const HOST = '0.1.0-rc.8'
 
@@ -44,10 +47,31 @@ it('fails on an uncovered host, and points at the declaration', async () => {
 it("lets a plugin's output forge no annotation, and obeys fail-on", async () => {
   const forged = '\n::notice::forged\n  ::error::forged ##[error]forged'
   const code = `export function apply() { console.log(${JSON.stringify(forged)}); throw new Error(${JSON.stringify(forged)}) }`
-  const outcome = await step(checkout('apply-throws', { 'index.js': code }), { dsh: HOST, 'fail-on': 'none' })
-  expect(outcome).toMatchObject({ code: 0, outputs: { verdict: 'broken' } })
-  expect(annotationsIn(outcome.log)).toMatchObject([{ level: 'warning', path: 'package.json' }])
-  expect(outcome.log).not.toContain('##[')
+  const run = await step(checkout('apply-throws', { 'index.js': code }), { dsh: HOST, 'fail-on': 'none' })
+  expect(run).toMatchObject({ code: 0, outputs: { verdict: 'broken' } })
+  expect(annotationsIn(run.log)).toMatchObject([{ level: 'warning', path: 'index.js' }])
+  expect(run.log).not.toContain('##[')
+})
+
+it.runIf(process.platform === 'linux').each([
+  ['github-hosted', /sysctl --write kernel.apparmor_restrict_unprivileged_userns=0/, { tools: 1 }],
+  ['self-hosted', /^$/, {}],
+])('on a %s runner whose bubblewrap is denied its namespaces, sudo runs %s', async (runner, commands, used) => {
+  const bin = folder({
+    sudo: '#!/bin/sh\necho "$@" >> "$(dirname "$0")/calls"\n',
+    bwrap: `#!/bin/sh\n[ -s "\${0%/*}/calls" ] && exec ${which.sync('bwrap')} "$@"\necho 'bwrap: setting up uid map: Permission denied'\n`,
+    calls: '',
+  })
+  for (const name of ['sudo', 'bwrap']) chmodSync(join(bin, name), 0o755)
+  const env = { PATH: `${bin}:${process.env.PATH}`, RUNNER_ENVIRONMENT: runner }
+  const { results } = await runAction({
+    action: builtAction(),
+    workspace: checkout('tool-ok'),
+    inputs: { dsh: HOST },
+    env,
+  })
+  expect(readFileSync(join(bin, 'calls'), 'utf8')).toMatch(commands)
+  expect([results[0]!.verdict, results[0]!.used]).toEqual(['compatible', used])
 })
 
 describe('for reconcile', () => {
@@ -84,6 +108,21 @@ describe('for reconcile', () => {
     const results = reportIn((await step(root, { request: JSON.stringify(request({ checks })) })).log)
     expect(results).toMatchObject([{ version: '0.9.0', verdict: 'compatible' }])
     expect(results![0]!.path).toBeUndefined()
+  })
+
+  it('waits for the host and the copy that a mirror lacks, and checks the rest', async () => {
+    const checks = [
+      { hosts: [HOST, '0.9.0'], paths: ['.'] },
+      { hosts: [HOST], paths: [], npm: [['.', '7.0.0']] },
+    ]
+    const { code, log } = await step(checkout('config-only'), { request: JSON.stringify(request({ checks })) })
+    expect(code, log).toBe(0)
+    expect(reportIn(log)!.map(outcome)).toEqual([
+      'compatible',
+      'inconclusive install/host-half-published',
+      'inconclusive install/registry-error',
+    ])
+    expect(reportIn(log)!.flatMap(({ findings }) => findings.filter(({ actionable }) => actionable))).toEqual([])
   })
 
   it('reports settings that cannot be used, and leaves a dispatched run green', async () => {

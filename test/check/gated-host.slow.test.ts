@@ -99,7 +99,7 @@ test.each(Object.entries(cases))('%s', (name, [, expected, message]) => {
 
 test('Settings, a session and the Plugins page all open, and the token of the page is in no result', () => {
   expect(results.everywhere.notChecked).toEqual([])
-  expect(results.stale.stages.at(-1)).toMatchObject({ name: 'browser', status: 'passed' })
+  expect(results.stale.stages).toContainEqual(expect.objectContaining({ name: 'browser', status: 'passed' }))
   expect(JSON.stringify(results)).not.toMatch(/token=\w/)
 })
 

@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { lockstep } from '../support/command.ts'
@@ -86,4 +86,30 @@ test('a Yarn project is built even where Yarn is missing', async () => {
     files: { 'yarn.lock': '' },
   })
   expect((await check(folder(files))).map(outcome)).toEqual(['compatible'])
+})
+
+test('a package that is published from a folder of its own is packed with the manifest in there', async () => {
+  const published = pluginFiles(
+    'moved',
+    { manifest: { main: 'built.js' }, files: { 'built.js': 'export function apply() {}' } },
+    'dist/',
+  )
+  const source = pluginFiles('moved', {
+    index: 'throw new Error("source")',
+    manifest: { publishConfig: { directory: 'dist' } },
+  })
+  expect((await check(folder({ ...source, ...published, 'dist/index.js': source['index.js'] }))).map(outcome)).toEqual([
+    'compatible',
+  ])
+})
+
+test("a repository's pnpm hooks run only once the registry's token is off the disk", async () => {
+  const seen = join(folder(), 'seen')
+  const hook = `const fs = require('fs'), npmrc = require('os').homedir() + '/.npmrc'
+    fs.appendFileSync(${JSON.stringify(seen)}, 'ran ' + JSON.stringify(process.env) + fs.readFileSync(npmrc))`
+  const root = folder(pluginFiles('hooked', { manifest: unbuilt(COPY), files: { '.pnpmfile.cjs': hook } }))
+  const env = { 'npm_config_//127.0.0.1:1/:_authToken': 's3cret' }
+  const { json } = await lockstep(['check', root, '--dsh', OLD_HOST, '--json'], { env })
+  expect(json.results.map(outcome)).toEqual(['compatible'])
+  expect(readFileSync(seen, 'utf8')).toMatch(/^ran (?!.*s3cret)/s)
 })

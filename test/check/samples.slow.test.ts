@@ -28,9 +28,9 @@ const CAUSES: Record<string, [code: string, message: RegExp]> = {
   'ui-render-crash': ['slot-crashed', /shell\.overlay.*undefined/],
 }
 /** Where the gated host differs: the stale copy does not even load, and the slot is gone. */
-const ON_GATED: Record<string, [verdict: string, stage: string]> = {
+const ON_GATED: Record<string, [verdict: string, stage: string, cause?: [string, RegExp]]> = {
   'shadowed-host': ['broken', 'boot'],
-  'ui-keyed-slot': ['needs-bump', ''],
+  'ui-keyed-slot': ['broken', 'code', ['regression', /slot `settings\.plugin\.item`/]],
 }
 
 describe.each(hosts)('on dsh %s', (dsh) => {
@@ -42,14 +42,17 @@ describe.each(hosts)('on dsh %s', (dsh) => {
 
   test.each(rows)('%s', (folder, ...onOld) => {
     const result = resultOf(folder!)
-    const [verdict, stage] = (dsh !== OLD_HOST && ON_GATED[folder!]) || onOld
+    const [verdict, stage, cause] = (dsh !== OLD_HOST && ON_GATED[folder!]) || onOld.slice(0, 2)
     if (verdict !== 'broken') {
       // Most samples pin the old host.
       const isStale = verdict === 'needs-bump' || (dsh !== OLD_HOST && folder !== 'config-only')
       expect(result.verdict).toBe(isStale ? 'needs-bump' : 'compatible')
-      return expect(result.findings[0]?.stage).toBe(isStale ? 'declarations' : undefined)
+      return expect(result.findings.map(({ code }: any) => code)).toEqual([
+        ...(isStale ? ['not-covered'] : []),
+        ...(folder === 'optional-service' ? ['never-provided'] : []),
+      ])
     }
-    const [code, message] = CAUSES[folder!]!
+    const [code, message] = cause ?? CAUSES[folder!]!
     expect(result.verdict).toBe('broken')
     expect(result.stages.findLast(({ status }: any) => status === 'failed').name).toBe(stage)
     expect(result.findings[0]).toMatchObject({
@@ -66,11 +69,12 @@ describe.each(hosts)('on dsh %s', (dsh) => {
     expect(run.code).toBe(1)
   })
 
-  test('a result says what was required, what was not checked and how to reproduce it', () => {
+  test('a result says what was required, what was used and how to reproduce it', () => {
     const result = resultOf('stale-pin')
     expect(result).toMatchObject({
       requires: [{ name: '@deepseek-ai/dsh-tools', range: '0.1.0-rc.6', host: result.dsh, met: false }],
-      notChecked: [expect.stringContaining('greet')],
+      used: { tools: 1 },
+      notChecked: [],
       reproduce: `dsh-lockstep check test/plugins/stale-pin --dsh ${result.dsh}`,
     })
     expect(run.stdout).not.toMatch(/missing peer/i)

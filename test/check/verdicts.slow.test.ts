@@ -1,5 +1,6 @@
 // Plugins that a simpler check would call broken though they work, or pass though they do not.
 import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -9,7 +10,8 @@ import { OLD_HOST } from '../support/hosts.ts'
 import { CRASH, checkSketches, GREET, inSlot, outcome, type Sketch, toolSource } from '../support/plugins.ts'
 import { freePort } from '../support/postgres.ts'
 
-const marker = JSON.stringify(join(tmpdir(), `lockstep-flaky-${randomUUID()}`))
+const marker = join(tmpdir(), `lockstep-flaky-${randomUUID()}`)
+writeFileSync(marker, '')
 
 const taken = await listenOnLoopback(createServer())
 afterAll(taken.close)
@@ -29,6 +31,13 @@ const ASKS_THE_MODEL = `let isAsked
 const deferred = (source: string, body: string) =>
   `${source.replace('export function apply', 'function start')}\nexport function apply(ctx) { ${body} }`
 
+/** With `calls`, a plugin also gets a run on this machine's network and files. */
+const unconfined = (index: string): Sketch => ({
+  index: toolSource('', 'return other.apply()').replace(/^/, "import * as other from './other.js'\n"),
+  files: { 'other.js': index },
+  settings: { calls: [GREET] },
+})
+
 const cases: Record<string, [Sketch, string]> = {
   'settings-page-crash': [
     { client: inSlot('settings.section', "id: 'mine', order: 99, label: 'Mine'", CRASH) },
@@ -42,7 +51,7 @@ const cases: Record<string, [Sketch, string]> = {
     {
       client: `${inSlot('shell.gone', "id: 'mine'", '() => null')}; fetch('/nothing').then((answer) => answer.missing())`,
     },
-    'compatible browser/slot-never-appears browser/page-error',
+    'broken browser/use-failed code/slot-never-appears',
   ],
   'render-repaired': [
     {
@@ -76,7 +85,7 @@ const cases: Record<string, [Sketch, string]> = {
       patch:
         '- { id: agent-default-model, config: { provider: elsewhere, model: big } }\n- { id: gone-row, disabled: true }',
     },
-    'compatible boot/patched-row-gone',
+    'compatible code/patched-row-gone',
   ],
   'inserts-into-nothing': [
     { patch: '- { id: gone-group, insert: [{ id: mine, name: inserts-into-nothing }] }' },
@@ -160,20 +169,23 @@ const cases: Record<string, [Sketch, string]> = {
   ],
   'listener-swallowed': [
     { index: "export const apply = (ctx) => void ctx.on('session/event', (session) => session.gone.length)" },
+    'broken turn/use-failed',
+  ],
+  'listener-complains': [
+    { index: "export const apply = (ctx) => void ctx.on('session/event', () => { throw new Error('odd event') })" },
     'compatible turn/listener-failed',
   ],
-  'same-port': [{ index: listensOn(shared) }, 'compatible'],
-  'same-port-too': [{ index: listensOn(shared) }, 'compatible'],
-  'port-taken': [{ index: listensOn(taken.port) }, 'inconclusive boot/port-in-use'],
+  'own-network': [{ index: listensOn(taken.port) }, 'compatible'],
+  'same-port': [unconfined(listensOn(shared)), 'compatible'],
+  'same-port-too': [unconfined(listensOn(shared)), 'compatible'],
+  'port-taken': [unconfined(listensOn(taken.port)), 'inconclusive boot/port-in-use'],
   flaky: [
-    {
-      index: `import { existsSync, rmSync, writeFileSync } from 'node:fs'
-        export function apply() {
-          if (existsSync(${marker})) return rmSync(${marker})
-          writeFileSync(${marker}, '')
-          throw new Error('a race')
-        }`,
-    },
+    unconfined(`import { existsSync, rmSync } from 'node:fs'
+      export function apply() {
+        if (!existsSync(${JSON.stringify(marker)})) return
+        rmSync(${JSON.stringify(marker)})
+        throw new Error('a race')
+      }`),
     'compatible boot/flaky',
   ],
 }
@@ -187,10 +199,17 @@ test.each(Object.entries(cases))('%s', (name, [, expected]) => {
   expect(outcome(results[name])).toBe(expected)
 })
 
-test('what a policy, an open schema or an unused key kept us from seeing is listed as not checked', () => {
+test('what a policy or an open schema kept us from seeing is listed as not checked', () => {
   expect(results['denies-every-tool'].notChecked).toEqual([expect.stringContaining('not on the list')])
   expect(results['render-hands-on'].notChecked[0]).toContain('How the tool "greet" renders')
-  expect(results['reloads-once'].notChecked).toEqual([expect.stringContaining('tool.call.toolview (greet)')])
+})
+
+test('a component for a key that the page never asks for is shown all the same', () => {
+  expect(results['reloads-once']).toMatchObject({ used: { components: 1 }, notChecked: [] })
+})
+
+test("an error that the host repeats is told once, with the plugin's line", () => {
+  expect(results['policy-throws'].findings).toMatchObject([{ file: expect.stringContaining('index.js'), line: 1 }])
 })
 
 test('without a browser, a browser half is inconclusive and the author is told how to get one', async () => {

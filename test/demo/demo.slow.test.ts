@@ -20,34 +20,35 @@ function demo(args: string[], cwd = PROJECT) {
   )
 }
 
-test(
-  'one example goes from the real release to a green badge, and the other to an issue and a red one',
-  REAL_HOST,
-  async () => {
-    const { code, stdout, stderr } = await demo([])
-    expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
-    const story = [
-      'GitHub is a stand-in',
-      'so the bot waits',
-      'opens draft pull request #1',
-      '+    "@deepseek-ai/dsh-tools": "0.1.0-rc.8 || 0.2.1-rc.2"',
-      '✓ install  ✓ boot  ✓ tools  ✓ turn',
-      'Pull request #1 is ready for review',
-      'In example/signature',
-      'Pull request #1 is still a draft',
-      'opened issue #2: Broken on dsh 0.2.1-rc.2',
-      'Broken (1)',
-      'pull/1 is ready to merge',
-      '[ dsh 0.2.1-rc.2 | compatible ]',
-      '/status/example/greeter',
-      '[ dsh 0.2.1-rc.2 | broken ]',
-    ]
-    expect(stdout).toMatch(new RegExp(story.map(RegExp.escape).join('.*'), 's'))
-    expect(stdout).toMatch(
-      /\nVerdict: dsh-example-greeter is compatible on dsh 0.2.1-rc.2\nVerdict: dsh-example-signature is broken .*settingsNamespace/,
-    )
-  },
-)
+test('one example gets a green badge, one an issue and a red badge, and one a repair', REAL_HOST, async () => {
+  const { code, stdout, stderr } = await demo([])
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
+  const story = [
+    'GitHub is a stand-in',
+    'so the bot waits',
+    'opens draft pull request #1',
+    '+    "@deepseek-ai/dsh-tools": "0.1.0-rc.8 || 0.2.1-rc.2"',
+    '✓ install  ✓ boot  ✓ tools  ✓ turn',
+    'Pull request #1 is ready for review',
+    'In example/signature',
+    'Pull request #1 is still a draft',
+    'opened issue #2: Broken on dsh 0.2.1-rc.2',
+    'In example/checklist',
+    'client.js:6',
+    'The bot changes the pull request',
+    'IconCheckOutlineRegular',
+    'Pull request #1 is ready for review',
+    'Broken (1)',
+    'pull/1 is ready to merge',
+    '[ dsh 0.2.1-rc.2 | compatible ]',
+    '/status/example/greeter',
+    '[ dsh 0.2.1-rc.2 | broken ]',
+  ]
+  expect(stdout).toMatch(new RegExp(story.map(RegExp.escape).join('.*'), 's'))
+  expect(stdout).toMatch(
+    /\nVerdict: dsh-example-greeter is compatible on dsh 0.2.1-rc.2\nVerdict: dsh-example-signature is broken .*settingsNamespace.*\nVerdict: dsh-example-checklist is compatible/,
+  )
+})
 
 test('a broken plugin leaves a draft, and its missing export is named', REAL_HOST, async () => {
   const cwd = folder()

@@ -7,6 +7,9 @@ import { insert, profileOf, snapshot } from './profiles.ts'
 const [OLD, NEW] = ['0.2.1-rc.2', '0.2.2-alpha.2']
 const pins = (range: string) => ({ peerDependencies: { '@deepseek-ai/dsh-tools': range } })
 
+/** This registry has no host, so only the gate can be asked. */
+const NOT_COMPARED = expect.stringContaining("No plugin's code was compared")
+
 let registry: RegistryStandIn
 beforeAll(async () => {
   registry = await startRegistry()
@@ -57,7 +60,9 @@ test('three rows from two packages are reported, and a covered or exempted plugi
   const { code, json } = await preflight(home)
   expect(code).toBe(1)
   expect(lost(json)).toEqual({ stale: ['tool', 'panel'], '@scope/by-row': ['mine'] })
-  expect(json.summary).toEqual([{ dsh: NEW, checked: 4, plugins: 2, rows: 3 }])
+  expect(json.summary).toEqual([
+    { dsh: NEW, checked: 4, plugins: 2, rows: 3, lost: 2, unknown: 2, answer: 'wait', commands: [] },
+  ])
   expect(json.results[0]).toMatchObject({ profile: 'web', gate: { unmet: pins(OLD).peerDependencies } })
 
   const { stdout } = await preflight(home, ['--dsh', NEW])
@@ -143,7 +148,7 @@ test('a damaged compatibility.json grants nothing, and an outage still gives the
     ...stale,
     'profiles/web/compatibility.json': `{"stale@1.0.0": ["${NEW}"]`,
   }).finally(registry.fail)
-  expect([code, json.warnings]).toEqual([1, [expect.stringContaining('is damaged')]])
+  expect([code, json.warnings]).toEqual([1, [expect.stringContaining('is damaged'), NOT_COMPARED]])
   expect(json.results[0].remedy).toMatch(/registry did not answer.*allow-version/)
 })
 
@@ -165,7 +170,11 @@ test('one inexact version voids a record of compatibility.json, as in the host',
     ...stale,
     'profiles/web/compatibility.json': { 'stale@1.0.0': [NEW, '0.2.x'] },
   })
-  expect([code, json.results[0].exempted, json.warnings]).toEqual([1, false, [expect.stringContaining('ignores')]])
+  expect([code, json.results[0].exempted, json.warnings]).toEqual([
+    1,
+    false,
+    [expect.stringContaining('ignores'), NOT_COMPARED],
+  ])
 })
 
 test.each(['x$(id)', 'Capitals'])('%s, which a shell would run or the host refuses, gets no command', async (name) => {
@@ -177,16 +186,30 @@ test.each(['x$(id)', 'Capitals'])('%s, which a shell would run or the host refus
   expect(json.results[0].command).toBeUndefined()
 })
 
-test('a host without a gate disables nothing', async () => {
+test('a host without a gate disables nothing, and unread code is no pass', async () => {
   const { code, stdout } = await preflight(stale, ['--dsh', '0.1.0-rc.8'])
-  expect([code, stdout]).toEqual([0, expect.stringContaining('this host has no gate')])
+  expect([code, stdout]).toEqual([3, expect.stringMatching(/this host has no gate.*Wait: .* we could not tell/s)])
+})
+
+test('a damaged file costs only its own part', async () => {
+  const { json } = await preflight({
+    ...stale,
+    'profiles/web/cordis.patch.yml': '- [',
+    'profiles/other/package.json': '{ "dsh":',
+  })
+  expect(lost(json)).toEqual({ stale: ['stale'] })
+  expect(json.damaged).toEqual([
+    expect.stringMatching(/^Profile other: .*package\.json/),
+    expect.stringContaining('cordis.patch.yml:1: not valid YAML'),
+  ])
+  const { code, stdout } = await preflight({ 'profiles/other/package.json': '{ "dsh":' }, ['--dsh', NEW])
+  expect([code, stdout]).toEqual([2, expect.stringContaining('Wait:')])
 })
 
 test.each([
   [{}, [], 'no dsh profile here'],
   [{ profiles: 'a file' }, [], 'not a directory'],
   [stale, ['--profile', 'wbe'], 'no profile "wbe"'],
-  [{ ...stale, 'profiles/web/cordis.patch.yml': '- [' }, [], 'cordis.patch.yml:1: not valid YAML'],
 ])('bad input gets one clear message (%#)', async (files, args, message) => {
   const { code, stderr } = await preflight(files, ['--dsh', NEW, ...args])
   expect([code, stderr.trim().split('\n')]).toEqual([2, [expect.stringContaining(message)]])

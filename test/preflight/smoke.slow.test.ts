@@ -3,12 +3,18 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { pluginFiles } from '../support/plugins.ts'
 import { insert, profileOf, snapshot } from './profiles.ts'
 
-test("--smoke loads each installed bundle on the real host, never with the user's configuration, and writes nothing to the profile", async () => {
+test("--smoke loads each installed bundle on the real host, never with the user's configuration or credentials, and writes nothing to the profile", async () => {
   const picky = 'profiles/web/node_modules/picky'
   const home = folder({
-    ...profileOf(['works', 'fails', 'picky']),
+    ...profileOf(['works', 'fails', 'picky', 'keyed']),
+    ...pluginFiles(
+      'keyed',
+      { index: 'export const apply = () => void process.env.SAMPLE_KEY.trim()' },
+      'profiles/web/node_modules/keyed/',
+    ),
     [`${picky}/package.json`]: {
       name: 'picky',
       version: '1.0.0',
@@ -27,11 +33,12 @@ test("--smoke loads each installed bundle on the real host, never with the user'
   }
   const before = snapshot(home)
   const { code, json } = await lockstep(['preflight', '--dsh', '0.1.0-rc.8', '--smoke', '--json'], {
-    env: { DSH_HOME: home },
+    env: { DSH_HOME: home, SAMPLE_KEY: 's3cret' },
   })
   expect(json.results.map(({ verdict, disabled }: any) => [verdict, disabled])).toEqual([
     ['compatible', false],
     ['broken', false],
+    ['inconclusive', false],
     ['inconclusive', false],
   ])
   expect([code, snapshot(home)]).toEqual([1, before])

@@ -26,7 +26,7 @@ export function pluginFiles(name: string, { index, client, manifest, patch, file
   const dsh = { bundle: { patch: './cordis.patch.yml' }, ...(browserHalf && { client: { platform: 'web' } }) }
   const all = {
     'package.json': { name, version: '1.0.0', type: 'module', main: 'index.js', dsh, ...browserHalf, ...manifest },
-    'cordis.patch.yml': patch ?? `- insert:\n    - { id: ${name}, name: ${name} }\n`,
+    'cordis.patch.yml': patch ?? `- insert:\n    - { id: '${name}', name: '${name}' }\n`,
     'index.js': index ?? 'export function apply() {}\n',
     ...(browserHalf && {
       'client.js': `window.__ModuleLoader__.load({ id: '${name}', factory(require) {

@@ -34,7 +34,8 @@ async function noteRenderings({ setup, recorder }: StageContext, ask: HostProces
   const tools = setup.isCodeMode ? [] : await ask('renderTools')
   for (const { name, outcome, detail, isOwn } of tools) {
     const message = `The tool "${name}" renders a sample as ${detail}.`
-    if (outcome === 'not-blocks') recorder.add('tools', 'render-not-blocks', message, { isInHost: !isOwn })
+    if (outcome === 'not-blocks')
+      recorder.add('tools', 'render-not-blocks', message, { isInHost: !isOwn, feature: `tool:${name}` })
     if (outcome === 'repaired' && isOwn) recorder.add('tools', 'render-repaired', message)
   }
   return tools

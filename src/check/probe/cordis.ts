@@ -114,21 +114,19 @@ export function watchTree(root: Untyped): () => Promise<TreeState> {
       [...root.registry.values()].flatMap(({ fibers }) => [...fibers]),
     )
     fibers.forEach(note)
-    const children = (state: RowState['state'], isWanted: (fiber: Untyped, service: string) => boolean) =>
-      fibers
-        .filter((fiber) => STATES[fiber.state] === state && fiber.entry?.fiber?.uid !== fiber.uid)
-        .map((fiber) => ({
-          ...rowOf({ fiber }),
-          services: Object.keys(fiber.inject).filter((name) => isWanted(fiber, name)),
-        }))
+    const injections = (some: Untyped[], isThere: boolean) =>
+      some.map((fiber) => ({
+        ...rowOf({ fiber }),
+        services: Object.keys(fiber.inject).filter((name) => (fiber.ctx.get(name) !== undefined) === isThere),
+      }))
+    const { active = [], pending = [] } = Object.groupBy(fibers, ({ state }): string => STATES[state] ?? '')
+    // A row that waits is an error of its own.
+    const waiting = pending.filter((fiber) => fiber.entry?.fiber?.uid !== fiber.uid)
     return {
       rows: await withApi('loader.entries', () => Promise.all([...root.get('loader').entries()].map(rowState))),
       children: await Promise.all(failed.values()),
       starting: fibers.filter(({ state }) => STATES[state] === 'loading').map((fiber) => rowOf({ fiber })),
-      injected: {
-        started: children('active', () => true),
-        waiting: children('pending', (fiber, name) => fiber.ctx.get(name) === undefined),
-      },
+      injected: { started: injections(active, true), waiting: injections(waiting, false) },
     }
   }
 }

@@ -1,0 +1,3 @@
+- insert:
+    - id: checklist
+      name: dsh-example-checklist

@@ -1,0 +1,2 @@
+// All of this plugin is in its browser half.
+export function apply() {}
