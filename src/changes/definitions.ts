@@ -1,8 +1,9 @@
-// Finds what an expression of the plugin's own stands for: a function, a class or an object, also in another file.
-import { childAt, initialValue, isFunction, type Node, nameOf, textOf } from './parse.ts'
+// Finds what an expression of the plugin's own stands for: a function, a class, an object or a text, also in another file.
+import { childAt, initialValue, isFunction, mentionsOf, type Node, nameOf, type Script, textOf } from './parse.ts'
 import type { PluginCode, PluginFile } from './plugin-code.ts'
 
 const MAX_DEPTH = 8
+const DEFINITIONS = /^((Object|Array)Expression|Program|TSEnumDeclaration|(Template)?Literal)$/
 /** These wrap a value and give it back. */
 export const WRAPPERS =
   /^(Await|Chain|Parenthesized|TSAs|TSSatisfies|TSNonNull|TSInstantiation)Expression$|^TSTypeAssertion$/
@@ -42,12 +43,20 @@ export function definitionOf(code: PluginCode, { file, node: given }: Located, d
   const follow = (next: Node, inFile = file): Located | undefined =>
     next ? definitionOf(code, { file: inFile, node: next }, depth + 1) : undefined
   if (!node || depth > MAX_DEPTH) return undefined
-  if (isFunction(node) || isClass(node) || ['ObjectExpression', 'ArrayExpression', 'Program'].includes(node.type))
-    return { file, node }
+  if (isFunction(node) || isClass(node) || DEFINITIONS.test(node.type)) return { file, node }
   switch (node.type) {
     case 'Identifier':
-    case 'JSXIdentifier':
-      return follow(initialValue(node))
+    case 'JSXIdentifier': {
+      const property = node.variable?.mentions.find(
+        ({ parent }: Node) => parent?.parent?.type === 'ObjectPattern',
+      )?.parent
+      const owner = property && follow(property.parent.parent.init)
+      return owner ? memberOf(code, owner, nameOf(property) ?? '', depth) : follow(initialValue(node))
+    }
+    case 'ImportExpression': {
+      const other = code.imported(file, textOf(node.source) ?? '')
+      return follow(other?.script?.program, other)
+    }
     case 'ThisExpression':
       return follow(selfOf(node))
     case 'NewExpression':
@@ -72,14 +81,15 @@ export function definitionOf(code: PluginCode, { file, node: given }: Located, d
       if (calleeName(node) === 'bind') return follow(bare(node.callee).object)
       // A function of the plugin's gives what it returns. Any other, such as `memo` or `defineTool`, gives its argument.
       const called = follow(node.callee)
-      return called && isFunction(called.node) ? follow(returnedBy(called), called.file) : follow(first)
+      const given = called && isFunction(called.node) ? follow(returnedBy(called), called.file) : follow(first)
+      return given?.node.type.endsWith('Literal') ? undefined : given
     }
     default:
       return undefined
   }
 }
 
-function returnedBy({ file, node: { body } }: Located): Node | undefined {
+export function returnedBy({ file, node: { body } }: Located): Node | undefined {
   file.script?.unfold(body)
   return body.type === 'BlockStatement'
     ? body.body.findLast(({ type }: Node) => type === 'ReturnStatement')?.argument
@@ -88,14 +98,17 @@ function returnedBy({ file, node: { body } }: Located): Node | undefined {
 
 /** The properties of an object, or the members of a class. */
 export function entriesOf(node: Node): Node[] {
-  return node.properties ?? (isClass(node) ? node.body.body : [])
+  return node.properties ?? node.members ?? (isClass(node) ? node.body.body : [])
 }
 
 export function memberOf(code: PluginCode, { file, node }: Located, name: string, depth = 0): Located | undefined {
   const follow = (next: Node, inFile = file): Located | undefined =>
     definitionOf(code, { file: inFile, node: next }, depth + 1)
-  if (node.type !== 'Program')
-    return follow(entriesOf(node).find((entry) => entry.key && nameOf(entry) === name)?.value)
+  if (node.type !== 'Program') {
+    const entry = entriesOf(node).find((one) => nameOf(one) === name && one.value?.type !== 'TSDeclareMethod')
+    const base = !entry && follow(node.superClass)
+    return base ? memberOf(code, base, name, depth + 1) : follow(entry?.value ?? entry?.initializer)
+  }
   for (const statement of depth > MAX_DEPTH ? [] : node.body) {
     const { type, declaration, specifiers = [], source, expression } = statement
     const other = source && type.startsWith('Export') ? code.imported(file, source.value) : undefined
@@ -109,7 +122,10 @@ export function memberOf(code: PluginCode, { file, node }: Located, name: string
       nameOf(expression.left) === name
     if (type === 'ExportDefaultDeclaration' && name === 'default') return follow(declaration)
     if (specifier) return other ? inOther(specifier.local.name) : follow(specifier.local)
-    if (declared) return follow(declared.init ?? declared)
+    if (declared) return follow(declared.init ?? declared.id)
+    const whole =
+      expression?.left?.object?.name === 'module' && nameOf(expression.left) === 'exports' && follow(expression.right)
+    if (whole) return name === 'default' ? whole : memberOf(code, whole, name, depth + 1)
     const found = type === 'ExportAllDeclaration' ? inOther(name) : assigned ? follow(expression.right) : undefined
     if (found) return found
   }
@@ -118,9 +134,74 @@ export function memberOf(code: PluginCode, { file, node }: Located, name: string
 
 /** The function that runs when this is called or constructed. */
 export function functionOf(code: PluginCode, located: Located): Located | undefined {
-  const found = definitionOf(code, located)
+  let found = definitionOf(code, located)
+  if (found?.node.type === 'Program') found = memberOf(code, found, 'default')
   if (found && isClass(found.node)) return memberOf(code, found, 'constructor')
   return found && isFunction(found.node) ? found : undefined
+}
+
+/** Without TypeScript's `this`. */
+export function parametersOf(callee: Node): Node[] {
+  return callee.params.filter(({ name }: Node) => name !== 'this')
+}
+
+/** The call of which this is the callee. */
+export function callOf(node: Node): Node | undefined {
+  const { parent } = node
+  if (WRAPPERS.test(parent.type) || parent.type === 'SequenceExpression') return callOf(parent)
+  return parent.callee === node ? parent : undefined
+}
+
+/** Each identifier that names the same variable, also in the files that import it. */
+export function mentionsAcross(code: PluginCode, { file, node }: Located): Located[] {
+  const own = node?.variable ? mentionsOf(file.script as Script, node.variable) : []
+  const imported = own.flatMap((mention) => importsOf(code, file, exportedAs(mention)))
+  return [...own.map((mention) => ({ file, node: mention })), ...imported]
+}
+
+function exportedAs({ parent, name, start }: Node): string | undefined {
+  if (parent.type === 'ExportSpecifier') return parent.exported.name
+  if (parent.type === 'ExportDefaultDeclaration') return 'default'
+  const statement = parent.id?.start === start && (parent.type === 'VariableDeclarator' ? parent.parent : parent).parent
+  if (statement?.type === 'ExportDefaultDeclaration') return 'default'
+  return statement?.type === 'ExportNamedDeclaration' ? name : undefined
+}
+
+function importsOf(code: PluginCode, from: PluginFile, name: string | undefined, depth = 0): Located[] {
+  if (!name || depth > MAX_DEPTH) return []
+  return code.importersOf(from).flatMap(({ file, node: { type, specifiers = [] } }) => {
+    if (type === 'ExportAllDeclaration') return importsOf(code, file, name, depth + 1)
+    return specifiers.flatMap(({ type: kind, imported, local, exported }: Node) => {
+      if (exported) return local.name === name ? importsOf(code, file, exported.name, depth + 1) : []
+      const isIt = (kind === 'ImportDefaultSpecifier' ? 'default' : imported?.name) === name && local.variable
+      return isIt ? mentionsOf(file.script as Script, local.variable).map((node) => ({ file, node })) : []
+    })
+  })
+}
+
+/** What a parameter is given, at each call of its function by name. */
+export function argumentsFor(code: PluginCode, { file, node }: Located): (Located & { helper: Node })[] {
+  const declared = node?.variable?.mentions[0]
+  const parameter = declared?.parent?.left === declared ? declared?.parent : declared
+  const helper = parameter?.parent
+  const index = isFunction(helper) ? parametersOf(helper).indexOf(parameter) : -1
+  return (index < 0 ? [] : mentionsAcross(code, { file, node: helper.id ?? helper.parent.id })).flatMap((mention) => {
+    const given = callOf(mention.node)?.arguments[index]
+    return given ? { file: mention.file, node: given, helper } : []
+  })
+}
+
+/** The items of the written list that a variable runs over, in `for…of` or in a callback such as `forEach`'s. */
+export function itemsFor(code: PluginCode, { file, node }: Located): Located[] {
+  const declared = node?.variable?.mentions[0]
+  const holder = declared?.parent
+  const loop = holder?.parent?.parent
+  const over =
+    loop?.type === 'ForOfStatement' && loop.left === holder.parent
+      ? loop.right
+      : holder?.params?.[0] === declared && holder?.parent.callee?.object
+  const list = over ? definitionOf(code, { file, node: over }) : undefined
+  return (list?.node.elements ?? []).filter(Boolean).map((item: Node) => ({ file: list?.file, node: item }))
 }
 
 /** The innermost node at an offset. */

@@ -1,6 +1,6 @@
 // How a plugin protects a use: by a test, a default or a `catch`, and which code runs in its place.
 import { calleeName, definitionOf, type Located, WRAPPERS } from './definitions.ts'
-import { descendants, initialValue, isFunction, mentionsOf, type Node } from './parse.ts'
+import { descendants, initialValue, isFunction, mentionsOf, type Node, textOf } from './parse.ts'
 import type { PluginCode } from './plugin-code.ts'
 
 const MAX_ALIASES = 20
@@ -19,10 +19,44 @@ export interface Fork {
   others: Node[]
 }
 
-/** The use, and the variables that hold it or a test of it. */
-function aliasesOf({ file, node }: Located): Node[] {
+const UNKNOWN = Symbol('unknown')
+
+/** What an expression around a node comes to, when the node has this value. */
+function valueAround(start: Node, top: Node, given: unknown): unknown {
+  let value = given
+  for (let node = start; node !== top && value !== UNKNOWN; node = node.parent) value = valueOfParent(node, value)
+  return value
+}
+
+function valueOfParent(node: Node, value: unknown): unknown {
+  const { parent } = node
+  const { type, operator, left, right } = parent
+  if (WRAPPERS.test(type) || (value === undefined && (parent.object === node || parent.callee === node))) return value
+  if (type === 'CallExpression') return !value && /^(isArray|Boolean)$/.test(calleeName(parent) ?? '') ? false : UNKNOWN
+  if (operator === '!') return !value
+  if (operator === 'typeof') return typeof value
+  if (operator === '&&') return value ? UNKNOWN : false
+  if (operator === '||') return value ? true : UNKNOWN
+  if (type !== 'BinaryExpression') return UNKNOWN
+  if (value === undefined && /^([<>]=?|instanceof)$/.test(operator)) return false
+  const other = left === node ? right : left
+  const isUndefined = other.name === 'undefined' || other.operator === 'void'
+  if (!/^[!=]==?$/.test(operator) || !(isUndefined || /Literal$/.test(other.type))) return UNKNOWN
+  const written = textOf(other) ?? other.value
+  const isEqual = operator.length === 3 ? value === written : (value ?? null) === (written ?? null)
+  return isEqual === operator.startsWith('=')
+}
+
+/** The expression whose value a variable would be given: the use, or a test of it. */
+function topOf(node: Node): Node {
   let top = node
   while (isTestStep(top.parent, top) && top.parent.type !== 'LogicalExpression') top = top.parent
+  return top
+}
+
+/** The use, and the variables that hold it or a test of it. */
+function aliasesOf({ file, node }: Located): Node[] {
+  const top = topOf(node)
   const { parent } = top
   const target =
     node.type === 'Property'
@@ -63,6 +97,7 @@ function defaultsOf(start: Node): Node[] {
     const { parent } = node
     if (parent.type === 'LogicalExpression' && parent.operator !== '&&')
       found.push(parent.left === node ? parent.right : undefined)
+    else if (/^(\?\?|\|\|)=$/.test(parent.operator) && parent.left === node) found.push(parent.right)
     else if (
       !WRAPPERS.test(parent.type) &&
       parent.type !== 'LogicalExpression' &&
@@ -85,7 +120,8 @@ function siblingsOf(statement: Node): { before: Node[]; after: Node[] } {
   return { before: list.slice(Math.max(0, index - 30), index), after: list.slice(index + 1, index + 30) }
 }
 
-function forksAbove(start: Node): Fork[] {
+/** `absent` is the node's value on a host that lacks the use. */
+function forksAbove(start: Node, absent: unknown): Fork[] {
   const forks: Fork[] = defaultsOf(start).map((other) => ({ isTested: true, others: [other] }))
   const tested = isTested(start)
   for (let node = start; node.parent; node = node.parent) {
@@ -94,10 +130,19 @@ function forksAbove(start: Node): Fork[] {
     if (parent.type === 'IfStatement' || parent.type === 'ConditionalExpression') {
       const { test, consequent, alternate } = parent
       const branches: Node[][] = [[consequent], alternate ? [alternate] : rest(consequent)]
-      if (node === test) forks.push(...branches.map((others) => ({ isTested: tested, others })))
+      // Only the branch that runs without it can stand in for it.
+      const outcome = node === test ? valueAround(start, test, absent) : UNKNOWN
+      const taken = outcome === UNKNOWN ? branches : [branches[outcome ? 0 : 1] ?? []]
+      if (node === test) forks.push(...taken.map((others) => ({ isTested: tested, others })))
       else forks.push({ isTested: false, test, others: branches[node === consequent ? 1 : 0] ?? [] })
     } else if (parent.type === 'LogicalExpression' && parent.right === node) {
       forks.push({ isTested: false, test: parent.left, others: [] })
+    } else if (parent.type === 'SwitchStatement' && parent.discriminant.operator === 'typeof') {
+      forks.push({
+        isTested: false,
+        test: parent.discriminant,
+        others: parent.cases.filter((one: Node) => one !== node),
+      })
     } else if (parent.type === 'TryStatement' && parent.handler) {
       forks.push({
         isTested: false,
@@ -116,7 +161,8 @@ function forksAbove(start: Node): Fork[] {
 }
 
 export function forksOf(use: Located): Fork[] {
-  return aliasesOf(use).flatMap(forksAbove)
+  const held = valueAround(use.node, topOf(use.node), undefined)
+  return aliasesOf(use).flatMap((alias) => forksAbove(alias, alias === use.node ? undefined : held))
 }
 
 export function guardOf(use: Located): Guard {

@@ -11,10 +11,10 @@ const CATALOGUE =
   /^([ \t]*)(?:export )?const (SERVICE_API|EVENT_API|TYPE_API|CLIENT_SLOT_API|INHERITED_CTX_API) = (\[$.*?^\1\])/gms
 /** `emit("a/b"`, also with a carrier before the name, and the host's own helpers such as `emitAgentEvent`. */
 export const DISPATCH =
-  /(?:emit|serial|parallel|waterfall|bail|dispatch|notify)\w{0,40}\((?:[^"'`;\n]{0,120},)?\s*["']([\w./-]+)["']/gi
+  /(?:emit|serial|parallel|waterfall|bail|dispatch|notify)\w{0,40}\((?:[^"'`;\n]{0,120},)?\s*["'`]([\w./-]+)["'`]/gi
 const NAMED = /(?<!\.on(?:ce)?\()["']([a-z][\w.-]*(?:\/[\w.-]+)+)["']/g
-export const PROVIDED = /(?:super\(\w+,\s*|provide\()["']([\w.]+)["']/g
-export const SLOT = /kind:\s*["'](?<=([\w.-]+)["']?:\s*\{\s*kind:\s*["'])(\w+)["'],\s*scope:\s*["']([\w-]+)["']/g
+export const PROVIDED = /(?:super\(\w+,\s*|provide\()["'`]([\w.]+)["'`]/g
+export const SLOT = /kind:\s*["'`](?<=([\w.-]+)["']?:\s*\{\s*kind:\s*["'`])(\w+)["'`],\s*scope:\s*["'`]([\w-]+)["'`]/g
 export const CLASS = /(?<=["'.\s])(?:[\w-]{5,8}_[a-z]\w*|_[a-z]\w*_[\da-z]{5}_\d+)/g
 const ATTRIBUTE = /\bdata-[a-z][\w-]*|\.dataset\.\w+/g
 
@@ -94,13 +94,16 @@ function scan(whole: string, packageName: string, side: Side, found: HostFiles):
   collect(PROVIDED, found.services)
   if (side === 'server') return
   collect(CLASS, found.classes)
-  for (const [name] of text.matchAll(ATTRIBUTE)) {
-    found.attributes.add(name.replace('.dataset.', 'data-').replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`))
-  }
+  for (const [name] of text.matchAll(ATTRIBUTE)) found.attributes.add(attributeOf(name))
   for (const [, slot = '', kind, scope] of text.matchAll(SLOT))
     found.slots[slot] = `a ${kind} slot of ${scope} scope, in ${packageName}`
   for (const [, name = ''] of text.matchAll(/\b_deepseek_ai_\w+\.(\w+)/g))
     found.reads.set(name, (found.reads.get(name) ?? 0) + 1)
+}
+
+/** `.dataset.aB` is `data-a-b`. */
+export function attributeOf(written: string): string {
+  return written.replace('.dataset.', 'data-').replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)
 }
 
 function readExports(root: string, name: string, { modules }: HostFiles): void {

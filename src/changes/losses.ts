@@ -1,18 +1,30 @@
 // The symbols that a plugin uses and a host lacks, each with its lines. A use with a fallback on this host is none.
 import { applyLayers, parseLayer } from '../plugin/patches.ts'
 import type { Finding, Place } from '../report/schema.ts'
-import { firstAbove, lazy } from '../system/values.ts'
+import { firstAbove, lazy, remembered } from '../system/values.ts'
 import type { Located } from './definitions.ts'
 import { forksOf, type Guard, guardOf, withHelpers } from './guards.ts'
 import { namedUses, ownNames } from './names.ts'
 import type { PluginCode, PluginFile } from './plugin-code.ts'
 import { Reader, type Use } from './reader.ts'
-import { type Api, type Lookup, lookUp, type Path, type Root, type Side, type Snapshot, symbolOf } from './snapshot.ts'
+import {
+  type Api,
+  type Lookup,
+  leadsTo,
+  lookUp,
+  type Path,
+  type Root,
+  type Side,
+  type Snapshot,
+  symbolOf,
+} from './snapshot.ts'
 import { successorOf } from './successors.ts'
 
 /** Of one symbol. Past this, its uses are listed but no longer searched for fallbacks. */
 const MAX_JUDGED_USES = 100
 const MAX_PLACES = 50
+/** Two names in text that are this close are taken for alternatives, as in `.old, .new`. */
+const SIDE_BY_SIDE = 120
 
 export type LossKind = Root['kind'] | 'export' | 'member' | 'method' | 'field' | 'row id' | 'own session event'
 
@@ -42,14 +54,15 @@ export class PluginUses {
   constructor(code: PluginCode) {
     this.code = code
     this.reader = new Reader(code)
-    this.isOwn = ownNames(code)
+    const isSpelledOut = ownNames(code)
+    this.isOwn = (root) => this.reader.own.has(`${root.kind} ${root.name}`) || isSpelledOut(root)
     this.#named = namedUses(code, rowIdsOf(code))
   }
 
   get all(): Use[] {
     const followed = new Set(this.reader.uses.map(({ node }) => node))
     return [
-      ...this.reader.uses,
+      ...this.reader.uses.filter(({ path }) => !this.reader.filled.some((filled) => leadsTo(filled, path))),
       ...this.#named.filter(({ node, path }) => path.root.kind !== 'event' || !followed.has(node.parent)),
     ]
   }
@@ -144,9 +157,22 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
   const symbols = new Map([...bySymbol].flatMap(([symbol, uses]) => uses.map((use) => [use, symbol])))
   const usesIn = indexOf(all)
 
+  const heirs = new Map<string, string | undefined>()
+  /** The last name of what took a use's place, or may have. */
+  const heirOf = (use: Use): string | undefined =>
+    remembered(heirs, textOf(use.path), () => {
+      if (!baseline || !has(baseline, use)) return undefined
+      const { path, hint } = successorOf(use.path, apiFor(baseline, use) as Api, apiFor(target, use) as Api)
+      return path ? lastName(path) : hint
+    })
+  const claimed = lazy(() => new Set(missing.map(heirOf)))
+  const newGuesses = lazy(() => [...present].filter((use) => use.isGuess && look(baseline, use)?.status === 'absent'))
+
   function hasFallback(use: Use): boolean {
+    // A module that imports a missing name does not link, whatever it does next.
+    if (use.file.side === 'server' && use.node.type.endsWith('Specifier')) return false
     const isSame = (other: Use): boolean => symbols.get(other) === symbols.get(use)
-    const isOther = (other: Use): boolean => present.has(other) && !textOf(use.path).startsWith(textOf(other.path))
+    const isOther = (other: Use): boolean => present.has(other) && !leadsTo(other.path, use.path)
     const owner = textOf({ ...use.path, steps: use.path.steps.slice(0, -1) })
     const isSibling = (other: Use): boolean =>
       use.path.steps.length === 0
@@ -154,12 +180,23 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
         : textOf({ ...other.path, steps: other.path.steps.slice(0, -1) }) === owner
     const below = (nodes: unknown[]): Use[] => withHelpers(code, use, nodes).flatMap(usesIn)
     const mayBeAbsent = use.isWait || guardOf(use) !== 'none'
-    if (
-      use.callback &&
-      all.some((other) => other.callback?.node === use.callback?.node && isOther(other) && isSibling(other))
-    )
+    const isHeir = (other: Use): boolean => lastName(other.path) === heirOf(use)
+    // A child needs all the services that it waits for, and one listener may serve events that have nothing in common.
+    const sharesCallback = (other: Use): boolean =>
+      other.callback?.node === use.callback?.node &&
+      use.path.root.kind !== 'service' &&
+      isOther(other) &&
+      isSibling(other) &&
+      (!has(baseline, use) || !heirOf(use) || isNew(other) || isHeir(other))
+    if (use.callback && all.some(sharesCallback)) return true
+    // A new name stands in for a lost one, unless it is there for another.
+    const standsIn = (other: Use): boolean =>
+      isSibling(other) && other.file.side === use.file.side && (isHeir(other) || !claimed().has(lastName(other.path)))
+    if (mayBeAbsent && newUses.some(standsIn)) return true
+    const isBeside = ({ file, node }: Use): boolean =>
+      file === use.file && Math.abs(node.start - use.node.start) < SIDE_BY_SIDE
+    if (use.node.type === 'Text' && newGuesses().some((other) => standsIn(other) && (isHeir(other) || isBeside(other))))
       return true
-    if (mayBeAbsent && newUses.some((other) => isSibling(other) && other.file.side === use.file.side)) return true
     return forksOf(use).some(({ isTested, test, others }) => {
       const [inTest, instead] = [below(test ? [test] : []), below(others)]
       if (instead.some(isSame)) return false
@@ -177,16 +214,20 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
     // A minifier can hide a fallback that the source shows.
     return { symbol, uses, open: open.some((group) => group.length === 0) ? [] : open.flat() }
   })
-  // Code that waits for something that was replaced never runs on this host.
-  const unreached = new Set(
-    judged.flatMap(({ uses, open }) =>
-      open.length > 0
-        ? []
-        : uses.flatMap((use) =>
-            use.callback ? withHelpers(code, use.callback, [use.callback.node]).flatMap(usesIn) : [],
-          ),
-    ),
-  )
+  // Code that waits for something that was replaced never runs on this host, unless the replacement runs it too.
+  const behind = (waits: Use[]): Set<Use> =>
+    new Set(
+      waits.flatMap(({ callback }) => (callback ? withHelpers(code, callback, [callback.node]).flatMap(usesIn) : [])),
+    )
+  const replaced = judged.flatMap(({ uses, open }) => uses.filter((use) => use.callback && !open.includes(use)))
+  const stalled = new Set(missing.flatMap(({ callback, path }) => (path.root.kind === 'service' ? callback?.node : [])))
+  const running =
+    replaced.length > 0
+      ? [...present].filter(
+          ({ callback }) => !stalled.has(callback?.node) && !replaced.some((use) => isAround(callback, use)),
+        )
+      : []
+  const unreached = behind(replaced).difference(behind(running))
 
   const losses = judged.flatMap(({ symbol, open }) => {
     const uses = open.filter((use) => !unreached.has(use))
@@ -210,6 +251,14 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
       }
     }),
   )
+}
+
+function lastName({ root, steps }: Path): string {
+  return steps.at(-1)?.slice(1) ?? root.name
+}
+
+function isAround(outer: Located | undefined, { file, node }: Located): boolean {
+  return outer?.file === file && outer.node.start <= node.start && node.end <= outer.node.end
 }
 
 function kindOf({ root, steps }: Path): LossKind {

@@ -256,7 +256,7 @@ export function isFunction(node: Node): boolean {
 
 /** The value of a key, or of a member's name, where it is written out. */
 export function nameOf(node: Node): string | undefined {
-  const key = node.key ?? node.property
+  const key = node.type === 'TSEnumMember' ? node.id : (node.key ?? node.property)
   if (!node.computed && key?.name) return key.type === 'PrivateIdentifier' ? `#${key.name}` : key.name
   return key && textOf(key)
 }
@@ -274,6 +274,8 @@ export function textOf(node: Node, depth = 0): string | undefined {
 export function initialValue(identifier: Node): Node | undefined {
   for (const mention of identifier.variable?.mentions ?? []) {
     const { parent } = mention
+    // A type or an overload can have the name too.
+    if (/^TS(?!Enum)/.test(parent?.type)) continue
     if (parent?.id === mention) return parent.type === 'VariableDeclarator' ? (parent.init ?? undefined) : parent
     if (parent?.type.startsWith('Import') && parent.local === mention) return parent
   }

@@ -8,7 +8,8 @@ import { browserScriptOf, exportTarget, type Manifest } from '../registry/manife
 import type { Place } from '../report/schema.ts'
 import { messageOf } from '../system/errors.ts'
 import { firstAbove, isRecord, remembered } from '../system/values.ts'
-import { parseScript, type Script } from './parse.ts'
+import { type Located, nodeAt } from './definitions.ts'
+import { type Node, parseScript, type Script } from './parse.ts'
 import type { Side } from './snapshot.ts'
 
 const MAX_FILE_CHARACTERS = 32 * 2 ** 20
@@ -41,6 +42,7 @@ export class PluginCode {
   readonly #loaded = new Map<string, PluginFile | undefined>()
   readonly #maps = new Map<string, Promise<TraceMap | undefined>>()
   readonly #lineStarts = new Map<string, number[]>()
+  #importers?: Map<PluginFile | undefined, Located[]>
   #size = 0
 
   private constructor(manifest: Manifest, paths: string[], read: (path: string) => Promise<string | undefined>) {
@@ -93,8 +95,15 @@ export class PluginCode {
       if (isNew && (page || side === 'server') && EXPORTS_APPLY.test((await code.#read(path).catch(() => '')) ?? ''))
         await code.#load(path, side, false, true)
     }
-    if (!code.files.some(({ script }) => script) && entries.length > 1)
-      code.notRead.push(`${entries[0]?.path}, which is not built and has no source that we could find.`)
+    // A bundle of rows alone names no entry, and has no code.
+    for (const [side, path] of [
+      ['server', main ?? exportTarget(subpaths.find(([name]) => name === '.')?.[1], ['node', 'import'])],
+      ['page', page],
+    ]) {
+      const wasFound = [...code.#loaded.keys()].some((key) => key.startsWith(`${side} `) && CODE.test(key))
+      if (typeof path === 'string' && !wasFound)
+        code.notRead.push(`${posix.normalize(path)}, which is not built and has no source that we could find.`)
+    }
     return code
   }
 
@@ -139,10 +148,25 @@ export class PluginCode {
     } catch (error) {
       this.notRead.push(`${path}, which could not be read: ${messageOf(error)}.`)
     }
-    for (const [, spec = ''] of CODE.test(path) ? (text?.matchAll(RELATIVE_IMPORT) ?? []) : []) {
-      await this.#load(this.#find(posix.join(posix.dirname(path), spec)), side, isShipped, false)
+    const file = this.#loaded.get(key)
+    for (const { 0: whole, 1: spec = '', index } of CODE.test(path) ? (text?.matchAll(RELATIVE_IMPORT) ?? []) : []) {
+      const other = this.#find(posix.join(posix.dirname(path), spec))
+      // An import may be commented out.
+      if (other && (!file || nodeAt(file, index + whole.length)?.type === 'Literal'))
+        await this.#load(other, side, isShipped, false)
     }
-    return this.#loaded.get(key)
+    return file
+  }
+
+  /** The `import` and `export … from` statements that name a file. */
+  importersOf(imported: PluginFile): Located[] {
+    this.#importers ??= Map.groupBy(
+      this.files.flatMap((file): Located[] =>
+        (file.script?.program.body ?? []).flatMap((node: Node) => (node.source ? { file, node } : [])),
+      ),
+      ({ file, node }) => this.imported(file, node.source.value),
+    )
+    return this.#importers.get(imported) ?? []
   }
 
   imported(from: PluginFile, spec: string): PluginFile | undefined {

@@ -89,6 +89,15 @@ export type Lookup =
   /** `at` is the number of steps up to and with the one that is absent. It is 0 for the root. */
   | { status: 'absent'; at: number; owner?: Shape }
 
+/** Whether the second path is the first, or goes on from it. */
+export function leadsTo(start: Path, { root, steps }: Path): boolean {
+  return (
+    start.root.kind === root.kind &&
+    start.root.name === root.name &&
+    start.steps.every((step, index) => step === steps[index])
+  )
+}
+
 function rootOf(api: Api, { kind, name }: Root): number | undefined {
   const own = (table: Record<string, number>, key = name): number | undefined =>
     Object.hasOwn(table, key) ? table[key] : undefined
@@ -134,7 +143,7 @@ export function symbolOf(api: Api, { root, steps }: Path): string {
   const owner = lookUp(api, { root, steps: steps.slice(0, -1) })
   const type = owner.status === 'absent' ? undefined : owner.shape.name
   const plain = steps.join('').replaceAll('.getSnapshot()', '')
-  const isSample = type !== undefined && ['Session', 'Agent'].includes(type)
+  const isSample = type !== undefined && Object.hasOwn(api.types, type)
   // A result's type may have stayed, while the call now gives another.
   const isNear = root.kind === 'service' && !isSample && !/\(\d|\.byId/.test(plain) && steps.length <= 4
   if (type && !isNear) return `${type}.${member}`

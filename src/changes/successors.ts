@@ -22,13 +22,15 @@ function shapeAt(api: Api, path: Path): Shape | undefined {
 }
 
 /** `used` are the exports that the plugin takes, when the path is a module. */
-export function successorOf(path: Path, baseline: Api, target: Api, used?: string[]): Successor {
+export function successorOf(path: Path, baseline: Api, target: Api, used: string[] = []): Successor {
   const { root, steps } = path
   const named = (name: string | undefined): Path | undefined =>
     name ? { root: { kind: root.kind, name }, steps: [] } : undefined
   if (steps.length > 0) return memberSuccessor(path, baseline, target)
   if (root.kind === 'module')
-    return { path: named(only(modulesWith(used ?? namesOf(shapeAt(baseline, path)), baseline, target))) }
+    return {
+      path: named(only(modulesWith(used.length > 0 ? used : namesOf(shapeAt(baseline, path)), baseline, target))),
+    }
   const [before, now] = [baseline, target].map((api) =>
     root.kind === 'event'
       ? api.events
