@@ -3,6 +3,7 @@
 import { posix } from 'node:path'
 import type { FileChange } from '../bump/edit/patches.ts'
 import { applySplices, type Splice } from '../bump/edit/splice.ts'
+import { forksOf } from '../changes/guards.ts'
 import { PluginUses } from '../changes/losses.ts'
 import { parseScript } from '../changes/parse.ts'
 import { PluginCode, type PluginFile } from '../changes/plugin-code.ts'
@@ -60,16 +61,17 @@ function renamesFor({ symbol, successor }: Repair, all: Use[]): Rename[] {
     (kinds: string[], name: string, steps = '') =>
     (use: Use): boolean =>
       kinds.includes(use.path.root.kind) && use.path.root.name === name && use.path.steps.join('') === steps
-  /** A file that has the new name already was repaired before, or by its author. */
+  /** A use that has the new name beside it was repaired before, or by its author. */
   function open(isOld: (use: Use) => boolean, isNew: (use: Use) => boolean): Use[] {
-    const done = new Set(all.filter((use) => isNew(use)).map(({ file }) => file))
-    return [
-      ...new Map(
-        all
-          .filter((use) => isOld(use) && !done.has(use.file))
-          .map((use) => [`${use.file.path} ${use.node.start}`, use]),
-      ).values(),
-    ]
+    const fresh = Map.groupBy(all.filter(isNew), ({ file }) => file)
+    const isDone = (use: Use): boolean => {
+      const inFile = fresh.get(use.file) ?? []
+      if (inFile.length === 0 || use.isWait) return inFile.length > 0
+      const near = [use.node.parent, ...forksOf(use).flatMap(({ test, others }) => [test ?? [], others].flat())]
+      return inFile.some(({ node }) => near.some(({ start, end }) => start <= node.start && node.end <= end))
+    }
+    const uses = all.filter((use) => isOld(use) && !isDone(use))
+    return [...new Map(uses.map((use) => [`${use.file.path} ${use.node.start}`, use])).values()]
   }
   const [from, to] = [exportOf(symbol), exportOf(successor)]
   if (from && to) {

@@ -6,6 +6,9 @@ import type { PluginFile } from '../changes/plugin-code.ts'
 import type { Use } from '../changes/reader.ts'
 import { remembered } from '../system/values.ts'
 
+const HOLDS_ANY_EXPRESSION =
+  /^(VariableDeclarator|Property(Definition)?|ReturnStatement|ExportDefaultDeclaration|Assignment\w+|(Array|Sequence|ArrowFunction)Expression|JSXExpressionContainer)$/
+
 export interface Export {
   module: string
   name: string
@@ -27,7 +30,7 @@ class Writer {
   readonly #isTyped: boolean
   readonly #quote: string
   readonly #semicolon: string
-  /** The file's last `import`, after which new statements go. Without one, the file is no ES module. */
+  /** The last of the file's first run of imports, after which new statements go. Without one, the file is no ES module. */
   readonly #lastImport: Node
   readonly #splices: Splice[] = []
   readonly #imports: string[] = []
@@ -39,9 +42,9 @@ class Writer {
   constructor(file: PluginFile) {
     this.#file = file
     this.#isTyped = /\.[cm]?tsx?$/.test(file.path)
-    this.#quote = /(["'])@deepseek-ai\//.exec(file.text)?.[1] ?? /["']/.exec(file.text)?.[0] ?? "'"
+    this.#quote = /(["'])@deepseek-ai\//.exec(file.text)?.[1] ?? /[(=:,[] ?(["'])/.exec(file.text)?.[1] ?? "'"
     const body: Node[] = file.script?.program.body ?? []
-    this.#lastImport = body.findLast(({ source, type }) => source && type !== 'ExportAllDeclaration')
+    this.#lastImport = body.find(({ source }, index) => source && !body[index + 1]?.source)
     this.#semicolon = file.text[(this.#lastImport?.end ?? 0) - 1] === ';' ? ';' : ''
   }
 
@@ -71,6 +74,11 @@ class Writer {
         const lastKept = all.findLastIndex((one) => !this.#dropped.has(one))
         return dropped.map((one) => {
           const index = all.indexOf(one)
+          // A name with a line of its own takes that line, and leaves the comments around it.
+          const lineStart = text.lastIndexOf('\n', one.start) + 1
+          const rest = /^,?[ \t]*\r?\n/.exec(text.slice(one.end, one.end + 80))?.[0]
+          if (rest && !text.slice(lineStart, one.start).trim())
+            return { start: lineStart, end: one.end + rest.length, text: '' }
           return index < lastKept
             ? { start: one.start, end: all[index + 1].start, text: '' }
             : { start: all[index - 1].end, end: one.end, text: '' }
@@ -138,11 +146,9 @@ class Writer {
     while (top.parent.start === node.start && top.parent.type !== 'Program' && !top.type.endsWith('Statement'))
       top = top.parent
     // Without semicolons, a line that starts with a bracket would call the line before it.
-    const needsSemicolon =
-      text.startsWith('(') &&
-      top.type === 'ExpressionStatement' &&
-      Array.isArray(top.parent.body) &&
-      !/[;{]\s*$/.test(this.#file.text.slice(Math.max(0, node.start - 200), node.start))
+    const list = [top.parent.body, top.parent.consequent].find(Array.isArray)
+    const previous = top.type === 'ExpressionStatement' && list?.[list.indexOf(top) - 1]
+    const needsSemicolon = text.startsWith('(') && previous && this.#file.text[previous.end - 1] !== ';'
     this.#splices.push({ start: node.start, end: node.end, text: (needsSemicolon ? ';' : '') + text })
     return true
   }
@@ -158,8 +164,11 @@ class Writer {
     const either = (holder: string): string =>
       `${this.#read(newHolder(holder), to.name)} ?? ${this.#read(holder, from.name)}`
     switch (node.type) {
-      case 'MemberExpression':
-        return isPlain(node.object) && this.#replace(node, `(${either(this.#text(node.object))})`)
+      case 'MemberExpression': {
+        if (node.optional || !isPlain(node.object)) return false
+        const value = either(this.#text(node.object))
+        return this.#replace(node, standsAlone(node) ? value : `(${value})`)
+      }
       case 'JSXMemberExpression': {
         if (!node.object.variable?.mentions[0]?.parent.type.startsWith('Import')) return false
         const value = either(this.#text(node.object))
@@ -227,7 +236,7 @@ class Writer {
       call?.type === 'CallExpression' && this.#text(call.arguments[0] ?? call) === this.#text(node)
     for (let at = node; at.parent; at = at.parent)
       if (at.type === 'ExpressionStatement' && isWaitCall(at.expression)) statement = at
-    if (!statement || node.type !== 'Literal' || isFunction(statement.parent)) return false
+    if (!statement || !node.type.endsWith('Literal') || isFunction(statement.parent)) return false
     const name = this.#variable(from, from.includes('/') ? 'eventName' : 'slotName', () => {})
     remembered(this.#variables, `${statement.start} loop`, () => {
       const names = `[${this.#string(to)}, ${this.#string(from)}]${this.#isTyped ? ` as ${this.#string(to)}[]` : ''}`
@@ -244,6 +253,14 @@ class Writer {
     const key = `${this.#string(to)} in ${holder} ? ${this.#string(to)} : ${this.#string(from)}`
     return this.#replace(node, `${this.#isTyped ? `(${holder} as any)` : holder}[${key}]`)
   }
+}
+
+/** `a ?? b` can take its place with no parentheses. */
+function standsAlone(node: Node): boolean {
+  const { type, callee, test, operator, computed } = node.parent
+  if (/^(Call|New)Expression$/.test(type)) return callee !== node
+  if (type === 'ConditionalExpression') return test !== node
+  return operator === '??' || (!computed && HOLDS_ANY_EXPRESSION.test(type))
 }
 
 /** It can be evaluated twice. */
