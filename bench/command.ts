@@ -87,12 +87,23 @@ async function warm(setup: Setup) {
   const c = await medians(runs, { floor, ...broken })
   const one = checkers(setup, join(monorepo, 'tool-0'), env).ours
   const d = await medians(Math.ceil(runs / 2), { one, ...checkers(setup, monorepo, env, 'compatible', 20) })
+  const tools = mkdtempSync(join(scratch, 'tools-'))
+  const loop = toolSource("name: 'greet' + index").replace(
+    'ctx.tools',
+    'for (let index = 0; index < 200; index++) ctx.tools',
+  )
+  writeFiles(tools, pluginFiles('many-tools', { index: loop }))
+  let peakMb = 0
+  const options = { env: await env(), prints: /: compatible\n.*used: 200 tools/s }
+  const many = () => seconds(async () => (peakMb = await node([BIN, 'check', tools, '--dsh', dsh], options)))
+  const e = await medians(runs, { one, ours: many })
   return [
     row('check, host cached', a, 'floor', a.floor, 1.4),
     row('check, browser half', b, 'floor', b.floor, 2.5),
     row('check, browser half', b, 'floor + page', b.withPage, 1.25),
     row('check, broken', c, 'floor', c.floor, 2.5),
     row('check, 20 plugins', d, 'one plugin', d.one, 11),
+    row('check, 200 tools', { ours: e.ours, peakMb, limitMb: 300 }, 'one tool', e.one, 1 + 2 / e.one),
   ]
 }
 
@@ -109,7 +120,7 @@ async function quick({ plugins, scratch, runs, env }: Setup) {
       writeFiles(root, pluginFiles(`p${index}`, { manifest }, `packages/p${index}/`))
     writeFileSync(join(root, 'pnpm-workspace.yaml'), 'packages: [packages/*]\n')
     return timed(
-      [BIN, 'bump', root, '--dsh', NEW_HOST, '--no-lockfile', '--json'],
+      [BIN, 'bump', root, '--dsh', NEW_HOST, '--no-lockfile', '--no-read', '--json'],
       new RegExp(`("outcome": "bumped".*?){${count}}`, 's'),
     )()
   }

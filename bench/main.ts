@@ -1,6 +1,6 @@
 // `npm run bench -- [name] [options] [--json]`. Each benchmark's options are at the top of its file.
 
-const BENCHMARKS = ['command', 'release-day', 'lockfile', 'chaos', 'badge', 'soak']
+const BENCHMARKS = ['command', 'changes', 'release-day', 'lockfile', 'chaos', 'badge', 'soak']
 
 const given = process.argv.slice(2)
 const [name = 'command', ...args] = given[0]?.startsWith('-') ? [undefined, ...given] : given

@@ -6,9 +6,14 @@ export const BIN = resolve('dist/dsh-lockstep.js')
 
 export type Env = Record<string, string | undefined>
 
-/** Runs Node with these arguments, and fails unless it ends and prints as expected: a quick wrong answer is no result. */
+const TELLS_PEAK = `data:text/javascript,process.on('exit', () => console.error('peak KB', process.resourceUsage().maxRSS))`
+
+/**
+ * Runs Node with these arguments, and fails unless it ends and prints as expected: a quick wrong answer is no result.
+ * Returns the peak memory of that one process, in MB.
+ */
 export async function node(args: string[], { env = {} as Env, cwd = '.', exitCode = 0, prints = /^/ } = {}) {
-  const child = spawn(process.execPath, args, {
+  const child = spawn(process.execPath, args[0] === BIN ? ['--import', TELLS_PEAK, ...args] : args, {
     cwd,
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -18,6 +23,7 @@ export async function node(args: string[], { env = {} as Env, cwd = '.', exitCod
   const [code] = await once(child, 'close')
   if (code !== exitCode || !prints.test(output))
     throw new Error(`node ${args.join(' ')} exited with ${code}, and should print ${prints}:\n${output.slice(-3000)}`)
+  return Math.round(Number(/^peak KB (\d+)/m.exec(output)?.[1]) / 1024)
 }
 
 export async function seconds(work: () => Promise<unknown>) {
@@ -44,7 +50,7 @@ const round = (value: number) => Number(value.toPrecision(3))
 /** One line of figures. The Action may add 0.3 s to the command. */
 export function row(
   work: string,
-  { ours, action }: { ours: number; action?: number },
+  { ours, action, peakMb, limitMb }: { ours: number; action?: number; peakMb?: number; limitMb?: number },
   baseline: string,
   theirs: number,
   target: number,
@@ -57,6 +63,7 @@ export function row(
     baselineSeconds: round(theirs),
     ratio: round(ours / theirs),
     target: round(target),
-    isMet: ours / theirs <= target && (action ?? ours) - ours <= 0.3,
+    ...(limitMb && { peakMb }),
+    isMet: ours / theirs <= target && (action ?? ours) - ours <= 0.3 && (!limitMb || Number(peakMb) < limitMb),
   }
 }

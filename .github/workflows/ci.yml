@@ -28,6 +28,9 @@ jobs:
         with:
           node-version: 24
           check-latest: true
+      # Ubuntu denies bubblewrap its namespaces by default.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # The tests start PostgreSQL themselves. The other two images come with it.
       - if: runner.os == 'macOS'
         run: |

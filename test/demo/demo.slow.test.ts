@@ -38,7 +38,7 @@ test('one example gets a green badge, one an issue and a red badge, and one a re
     'The bot changes the pull request',
     'IconCheckOutlineRegular',
     'Pull request #1 is ready for review',
-    'Broken (1)',
+    'Broken (2)',
     'pull/1 is ready to merge',
     '[ dsh 0.2.1-rc.2 | compatible ]',
     '/status/example/greeter',

@@ -6,7 +6,7 @@ import { folder } from '../support/folder.ts'
 import { pluginFiles } from '../support/plugins.ts'
 import { insert, profileOf, snapshot } from './profiles.ts'
 
-test("--smoke loads each installed bundle on the real host, never with the user's configuration or credentials, and writes nothing to the profile", async () => {
+test("--smoke runs each installed bundle on the real host, never with the user's configuration or credentials, and writes nothing to the profile", async () => {
   const picky = 'profiles/web/node_modules/picky'
   const home = folder({
     ...profileOf(['works', 'fails', 'picky', 'keyed']),

@@ -3,7 +3,7 @@
 import { execFile } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { chmodSync, globSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { dirname, join, relative } from 'node:path'
+import { dirname, join, normalize, relative } from 'node:path'
 import { promisify } from 'node:util'
 import type { PublishedManifest, Registry } from '../../src/registry/registry.ts'
 import { HOST_SCOPE } from '../../src/registry/versions.ts'
@@ -83,7 +83,9 @@ function packAll(folders: string[], into: string) {
       .filter((path) => !path.startsWith('node_modules/'))
     const published = asPublished(manifest, versions)
     const files = Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path))]))
-    // The executable keeps no file modes.
+    // The executable keeps no `#!` lines, and no file modes.
+    for (const bin of Object.values<string>(typeof manifest.bin === 'object' ? manifest.bin : {}).map(normalize))
+      if (files[bin]) files[bin] = Buffer.from(String(files[bin]).replace(/^(#!.*)?(?=\n)/, '#!/usr/bin/env node'))
     const bytes = packFiles({ ...files, 'package.json': JSON.stringify(published, null, 2) }, paths)
     writeFileSync(join(into, `${index}.tgz`), bytes)
     const integrity = `sha512-${createHash('sha512').update(bytes).digest('base64')}`
@@ -93,7 +95,7 @@ function packAll(folders: string[], into: string) {
 
 /** Each manifest's `dist.tarball` is a file. They are made once, and kept in the cache. */
 export async function wheelPackages(registry: Registry): Promise<PublishedManifest[]> {
-  const folder = cachePath('wheel', LINUX_X64.slice(-12))
+  const folder = cachePath('wheel-packages', LINUX_X64.slice(-12))
   await cachedFolder(folder, async (staging) => {
     using scratch = scratchFolder()
     await copyOut(scratch.path)
