@@ -137,6 +137,8 @@ function forksAbove(start: Node, absent: unknown): Fork[] {
       else forks.push({ isTested: false, test, others: branches[node === consequent ? 1 : 0] ?? [] })
     } else if (parent.type === 'LogicalExpression' && parent.right === node) {
       forks.push({ isTested: false, test: parent.left, others: [] })
+    } else if (parent.type === 'AssignmentPattern' && parent.right === node && parent.parent.type === 'Property') {
+      forks.push({ isTested: false, test: parent.parent.key, others: [] })
     } else if (parent.type === 'SwitchStatement' && parent.discriminant.operator === 'typeof') {
       forks.push({
         isTested: false,
@@ -181,7 +183,8 @@ export function guardOf(use: Located): Guard {
   if (defaults.length > 0)
     return defaults.some(({ type }) => /^(Call|New|\w*Function)Expression$/.test(type)) ? 'else' : 'default'
   for (let node = use.node; node.parent && !isFunction(node); node = node.parent) {
-    if (node.parent.block === node && node.parent.handler) return 'catch'
+    const { block, handler, callee } = node.parent
+    if ((block === node && handler) || (callee === node && calleeName(node.parent) === 'catch')) return 'catch'
   }
   return 'none'
 }

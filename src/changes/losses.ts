@@ -168,9 +168,19 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
   const claimed = lazy(() => new Set(missing.map(heirOf)))
   const newGuesses = lazy(() => [...present].filter((use) => use.isGuess && look(baseline, use)?.status === 'absent'))
 
+  /** Each export that the file takes from a module, it also takes from one that the host has. */
+  function isReadElsewhere({ file, path }: Use): boolean {
+    const exports = all.filter((use) => use.file === file && kindOf(use.path) === 'export')
+    const taken = exports.filter((use) => leadsTo(path, use.path))
+    const had = new Set(exports.filter((use) => present.has(use)).map((use) => lastName(use.path)))
+    return taken.length > 0 && taken.every((use) => had.has(lastName(use.path)))
+  }
+
   function hasFallback(use: Use): boolean {
     // A module that imports a missing name does not link, whatever it does next.
     if (use.file.side === 'server' && use.node.type.endsWith('Specifier')) return false
+    const isModule = kindOf(use.path) === 'module'
+    if (isModule && guardOf(use) === 'catch' && isReadElsewhere(use)) return true
     const isSame = (other: Use): boolean => symbols.get(other) === symbols.get(use)
     const isOther = (other: Use): boolean => present.has(other) && !leadsTo(other.path, use.path)
     const owner = textOf({ ...use.path, steps: use.path.steps.slice(0, -1) })
@@ -200,8 +210,10 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
     return forksOf(use).some(({ isTested, test, others }) => {
       const [inTest, instead] = [below(test ? [test] : []), below(others)]
       if (instead.some(isSame)) return false
+      if (isModule && !test && instead.some((other) => isOther(other) && isSibling(other))) return true
+      const isAlike = (other: Use): boolean => isSibling(other) || lastName(other.path) === lastName(use.path)
       const triesOtherFirst = (other: Use): boolean =>
-        isNew(other) || (isSibling(other) && !baseline && guardOf(other) !== 'none' && guardOf(other) !== 'catch')
+        isNew(other) || (isAlike(other) && !baseline && guardOf(other) !== 'none' && guardOf(other) !== 'catch')
       return isTested || inTest.some(isSame)
         ? instead.some(isOther)
         : [...inTest, ...instead].some((other) => isOther(other) && triesOtherFirst(other))

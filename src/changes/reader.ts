@@ -360,6 +360,8 @@ export class Reader {
     } else if (isAssigned(at.node) && FILLS.test(at.node.parent.operator)) {
       this.filled.push(extend(value, `.${name}`))
     } else if (name === 'ctx') then('ctx')
+    // A path does not tell a promise from its value.
+    else if (call && /^(then|catch|finally)$/.test(name)) this.#onList({ file: at.file, node: call }, name, value)
     else if (
       name === 'call' || name === 'apply' ? value.steps.at(-1) === '.rpc' : name !== 'bind' && !isAssigned(at.node)
     )
@@ -375,7 +377,7 @@ export class Reader {
       then(value.value)
   }
 
-  /** A method of the language is called on what may be a list. */
+  /** A method of the language is called on what may be a list or a promise. */
   #onList(at: Located, method: string, list: Value): void {
     const callback = (): Located | undefined => functionOf(this.#code, { file: at.file, node: at.node.arguments[0] })
     if (OVER_ITEMS.test(method)) this.#item(list, (item) => this.#pass(callback(), 0, item))
@@ -395,7 +397,7 @@ export class Reader {
       if (service) this.#flow({ file, node: call }, service)
       else this.#throughGetter(first)
     } else if (method === 'on' || method === 'once') {
-      for (const event of this.#eachNamed(first, 'event', { isWait: true, callback }))
+      for (const event of this.#eachNamed(first, 'event', { isWait: true, callback: callback ?? second }))
         this.#passParameters(callback, event)
     } else if (SENDS.test(method)) {
       // A carrier may come before the name.
@@ -479,7 +481,8 @@ export class Reader {
     }
     const result = isHolder(value) && value.field === '()' ? value.value : undefined
     if (index === 0 && HANDS_ON.test(name)) return this.#flow(at, value)
-    if (index === 0 && name === 'useMemo') return result && this.#flow(at, result)
+    if (index === 0 && (name === 'useMemo' || name === 'catch' || name === 'then'))
+      return result && this.#flow(at, result)
     if (index === 0 && name === 'useState') return this.#flow(at, { field: '0', value: result ?? value })
     if (index === 0 && name === 'useRef') return this.#flow(at, { field: 'current', value })
     if (isCollected(call, index)) return this.#bind(inner(bare(call.callee).object), { field: '[]', value })

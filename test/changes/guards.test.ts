@@ -1,7 +1,15 @@
 import { describe, expect, test } from 'vitest'
-import { inApply, inFactory, KIT, read, WIDGETS } from './made-up-hosts.ts'
+import { lossFinding } from '../../src/changes/findings.ts'
+import { BEFORE, inApply, inFactory, KIT, read, WIDGETS } from './made-up-hosts.ts'
 
 const onClose = (body: string) => ({ 'index.js': inApply(`ctx.on('chat/closed', ({ session }) => {\n${body}\n})`) })
+
+/** The oldest host has no baseline to tell a new name from a wrong one. */
+async function fitsBothHosts(files: Record<string, string>) {
+  const [onNew, onOld] = [await read(files), await read(files, {}, BEFORE)]
+  expect(onNew.symbols).toEqual([])
+  expect(onOld.losses.map((loss) => lossFinding(loss, BEFORE.dsh, undefined).symbol).filter(Boolean)).toEqual([])
+}
 
 describe('a use with another use of the host in its place is no loss', () => {
   test.each([
@@ -22,7 +30,7 @@ describe('a use with another use of the host in its place is no loss', () => {
     'try { return [...session.events] } catch { return session.readEvents() }',
     'const fresh = (s) => s.readEvents()\nreturn session.events ?? fresh(session)',
     'switch (typeof session.readEvents) { case "function": return session.readEvents(); default: return session.events }',
-  ])('%s', async (body) => expect((await read(onClose(body))).symbols).toEqual([]))
+  ])('%s', (body) => fitsBothHosts(onClose(body)))
 
   test.each([
     'const go = () => {}; ctx.on("chat/opened", go); ctx.on("chat/began", go)',
@@ -38,11 +46,11 @@ describe('a use with another use of the host in its place is no loss', () => {
     'await import("@deepseek-ai/dsh-loft").catch(() => import("@deepseek-ai/dsh-attic"))',
     'let m; try { m = require("@deepseek-ai/dsh-attic") } catch { m = require("@deepseek-ai/dsh-loft") }',
     'if (config.type === "chat/scrap" || config.type === "chat/piece") go()',
-  ])('%s', async (body) => expect((await read({ 'index.js': inApply(body) })).symbols).toEqual([]))
+  ])('%s', (body) => fitsBothHosts({ 'index.js': inApply(body) }))
 
   test('an icon of either name', async () => {
     const body = `const { GlyphSunPlain, GlyphSun12 } = require('${WIDGETS}')\nconst Sun = GlyphSunPlain || GlyphSun12`
-    expect((await read({ 'client.js': inFactory(body) })).symbols).toEqual([])
+    await fitsBothHosts({ 'client.js': inFactory(body) })
   })
 })
 

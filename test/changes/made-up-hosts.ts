@@ -69,7 +69,11 @@ function host(dsh: string, isOld: boolean): Snapshot {
     },
     {
       modules: {
-        [KIT]: { ...functions('stay', ...either(['dropped', 'travel'], [])), ...renamed('makeThing', 'buildThing') },
+        [KIT]: {
+          ...functions('stay', ...either(['dropped', 'travel', 'wander'], [])),
+          ...renamed('makeThing', 'buildThing'),
+        },
+        ...(!isOld && { '@deepseek-ai/dsh-roads': functions('wander') }),
         '@deepseek-ai/dsh-extras': functions('extra', ...either([], ['travel'])),
         [either('@deepseek-ai/dsh-attic', '@deepseek-ai/dsh-loft')]: functions('store', 'fetchBox'),
       },
@@ -129,11 +133,11 @@ export function pluginOf(files: Record<string, string>, more = {}) {
   return { files: memoryFiles(files), path: '.', manifest }
 }
 
-/** What `changes` would tell of a plugin. */
-export async function read(sources: Record<string, string>, more = {}) {
+/** What a check would tell of a plugin's code, on the newer host unless it is given another. */
+export async function read(sources: Record<string, string>, more = {}, target = AFTER) {
   const { files, path, manifest } = pluginOf(sources, more)
   const plugin = new PluginUses(await PluginCode.read(files, path, manifest))
-  const losses = (await findLosses(plugin, AFTER, BEFORE)).filter(isWorthTelling)
+  const losses = (await findLosses(plugin, target, target === AFTER ? BEFORE : undefined)).filter(isWorthTelling)
   return {
     losses,
     symbols: losses.map(({ symbol }) => symbol).sort(),

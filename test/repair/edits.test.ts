@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { type Repair, repairEdits } from '../../src/repair/edits.ts'
-import { inApply, inFactory, KIT, pluginOf, read, WIDGETS } from '../changes/made-up-hosts.ts'
+import { BEFORE, inApply, inFactory, KIT, pluginOf, read, WIDGETS } from '../changes/made-up-hosts.ts'
 
 const RENAMED = { symbol: 'dsh-kit#makeThing', successor: 'dsh-kit#buildThing' }
 const MOVED = { symbol: 'dsh-kit#travel', successor: 'dsh-extras#travel' }
@@ -18,11 +18,12 @@ async function edit(sources: Record<string, string>, ...repairs: Repair[]) {
   return { repaired, files: { ...sources, ...Object.fromEntries(changes.map(({ path, after }) => [path, after])) } }
 }
 
-/** The edited file, which must have lost its finding, and which a second repair must leave alone. */
+/** The edited file, which must have no finding on either host, and which a second repair must leave alone. */
 async function repaired(path: string, text: string, repair: Repair) {
   expect((await read({ [path]: text })).symbols).toEqual([repair.symbol])
   const { files } = await edit({ [path]: text }, repair)
   expect(await read(files)).toMatchObject({ symbols: [], notRead: [] })
+  expect((await read(files, {}, BEFORE)).symbols).toEqual([])
   expect(await edit(files, repair)).toEqual({ repaired: [], files })
   return files[path]!
 }
@@ -64,6 +65,12 @@ describe('each kind of repair', () => {
       ['index.js', MOVED],
       `import { travel } from '${KIT}'\n`,
       `import * as dshKit from '${KIT}'\n\nconst dshExtras = await import('@deepseek-ai/dsh-extras').catch(() => ({}))\nconst travel = dshExtras.travel ?? dshKit.travel\n`,
+    ],
+    [
+      'a moved export that is destructured',
+      ['index.js', MOVED],
+      `const { travel } = require('${KIT}')`,
+      `const { travel = (() => { try { return require('@deepseek-ai/dsh-extras') } catch { return {} } })().travel } = require('${KIT}')`,
     ],
     [
       'a moved module',
@@ -135,6 +142,16 @@ test.each([
     head + after.replaceAll('@', 'kit.buildThing ?? kit.makeThing'),
   )
 })
+
+test.each([
+  ['index.js', `import { wander } from '${KIT}'`],
+  ['src/index.ts', `import { wander } from '${KIT}'\nwander()`],
+  ['index.js', `const { wander } = require('${KIT}')`],
+])('an export that moved to a module which the old host lacks is no finding there: %s, %j', async (path, text) =>
+  expect(await repaired(path, text, { symbol: 'dsh-kit#wander', successor: 'dsh-roads#wander' })).toContain(
+    'dsh-roads',
+  ),
+)
 
 test('a new constant comes before the code that uses it, whatever is exported below', async () => {
   const text = await repaired(
@@ -244,6 +261,7 @@ test('in any style, a repair changes only its own lines, keeps the style, and ru
       expect(after).not.toContain(quote === '"' ? "'" : '"')
       expect([run(after, true), run(after, false)]).toEqual([run(before, true), run(before, true)])
       expect(await read(files)).toMatchObject({ symbols: [], notRead: [] })
+      expect((await read(files, {}, BEFORE)).symbols).toEqual([])
       expect((await edit(files, ...repairs)).files).toEqual(files)
     }),
     { seed: 15, numRuns: 100 },
