@@ -138,7 +138,7 @@ function forksAbove(start: Node, absent: unknown): Fork[] {
     } else if (parent.type === 'LogicalExpression' && parent.right === node) {
       forks.push({ isTested: false, test: parent.left, others: [] })
     } else if (parent.type === 'AssignmentPattern' && parent.right === node && parent.parent.type === 'Property') {
-      forks.push({ isTested: false, test: parent.parent.key, others: [] })
+      forks.push({ isTested: false, test: parent.parent, others: [] })
     } else if (parent.type === 'SwitchStatement' && parent.discriminant.operator === 'typeof') {
       forks.push({
         isTested: false,

@@ -214,9 +214,8 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
       const isAlike = (other: Use): boolean => isSibling(other) || lastName(other.path) === lastName(use.path)
       const triesOtherFirst = (other: Use): boolean =>
         isNew(other) || (isAlike(other) && !baseline && guardOf(other) !== 'none' && guardOf(other) !== 'catch')
-      return isTested || inTest.some(isSame)
-        ? instead.some(isOther)
-        : [...inTest, ...instead].some((other) => isOther(other) && triesOtherFirst(other))
+      if ((isTested || inTest.some(isSame)) && instead.some(isOther)) return true
+      return !isTested && [...inTest, ...instead].some((other) => isOther(other) && triesOtherFirst(other))
     })
   }
 
