@@ -145,9 +145,11 @@ export function withFailures(attempt: Attempt, symbolOf: SymbolOf): Attempt {
     // The host repeats an error's message without its class or its stack.
     const text = firstLines(note.error.message).replace(/^\w+Error: /, '')
     const told = observations.find((seen) => seen.message.includes(text.slice(0, 200)) && !seen.feature)
-    if (told)
-      Object.assign(told, { symbol: told.symbol ?? error?.symbol, log: told.log ?? error?.log, feature: note.feature })
-    else if (error) observations.push(error)
+    if (told) {
+      told.symbol ??= error?.symbol
+      told.log ??= observation(told.stage, told.code, '', note.error.stack).log
+      told.feature = note.feature
+    } else if (error) observations.push(error)
   }
   return { ...attempt, observations }
 }

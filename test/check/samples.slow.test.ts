@@ -28,10 +28,11 @@ const CAUSES: Record<string, [code: string, message: RegExp]> = {
   'ui-render-crash': ['slot-crashed', /shell\.overlay.*undefined/],
 }
 /** Where the gated host differs: the stale copy does not even load, and the slot is gone. */
-const ON_GATED: Record<string, [verdict: string, stage: string, cause?: [string, RegExp]]> = {
+const ON_GATED: Record<string, [verdict: string, stage: string]> = {
   'shadowed-host': ['broken', 'boot'],
-  'ui-keyed-slot': ['broken', 'code', ['regression', /slot `settings\.plugin\.item`/]],
+  'ui-keyed-slot': ['needs-bump', ''],
 }
+const WARNINGS: Record<string, string[]> = { 'optional-service': ['never-provided'], 'ui-keyed-slot': ['symbol-gone'] }
 
 describe.each(hosts)('on dsh %s', (dsh) => {
   let run: Awaited<ReturnType<typeof lockstep>>
@@ -42,17 +43,17 @@ describe.each(hosts)('on dsh %s', (dsh) => {
 
   test.each(rows)('%s', (folder, ...onOld) => {
     const result = resultOf(folder!)
-    const [verdict, stage, cause] = (dsh !== OLD_HOST && ON_GATED[folder!]) || onOld.slice(0, 2)
+    const [verdict, stage] = (dsh !== OLD_HOST && ON_GATED[folder!]) || onOld
     if (verdict !== 'broken') {
       // Most samples pin the old host.
       const isStale = verdict === 'needs-bump' || (dsh !== OLD_HOST && folder !== 'config-only')
       expect(result.verdict).toBe(isStale ? 'needs-bump' : 'compatible')
       return expect(result.findings.map(({ code }: any) => code)).toEqual([
         ...(isStale ? ['not-covered'] : []),
-        ...(folder === 'optional-service' ? ['never-provided'] : []),
+        ...(WARNINGS[folder!] ?? []),
       ])
     }
-    const [code, message] = cause ?? CAUSES[folder!]!
+    const [code, message] = CAUSES[folder!]!
     expect(result.verdict).toBe('broken')
     expect(result.stages.findLast(({ status }: any) => status === 'failed').name).toBe(stage)
     expect(result.findings[0]).toMatchObject({

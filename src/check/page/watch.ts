@@ -208,8 +208,10 @@ export class PageWatch {
           wasRendered: false,
           registration,
         }
+        // One that the host refuses is no component, and must not be shown elsewhere.
+        const dispose = register(options, Noted, ...rest)
         watch.components.push(component)
-        return register(options, Noted, ...rest)
+        return dispose
       })
     }
   }
