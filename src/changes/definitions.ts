@@ -51,7 +51,7 @@ export function definitionOf(code: PluginCode, { file, node: given }: Located, d
         ({ parent }: Node) => parent?.parent?.type === 'ObjectPattern',
       )?.parent
       const owner = property && follow(property.parent.parent.init)
-      return owner ? memberOf(code, owner, nameOf(property) ?? '', depth) : follow(initialValue(node))
+      return owner ? memberOf(code, owner, nameOf(property) ?? '', depth) : follow(heldBy(node))
     }
     case 'ImportExpression': {
       const other = code.imported(file, textOf(node.source) ?? '')
@@ -89,6 +89,31 @@ export function definitionOf(code: PluginCode, { file, node: given }: Located, d
   }
 }
 
+/** What a variable is declared as or, when that is nothing yet, what it is first given. */
+function heldBy(identifier: Node): Node | undefined {
+  const initial = initialValue(identifier)
+  if (!isEmpty(initial) || identifier.variable?.mentions[0]?.parent?.type !== 'VariableDeclarator') return initial
+  const gives = (mention: Node): boolean =>
+    mention.parent?.operator === '=' &&
+    mention.parent.left === mention &&
+    /Expression$/.test(mention.parent.right.type) &&
+    !isEmpty(mention.parent.right)
+  return identifier.variable.mentions.find(gives)?.parent.right
+}
+
+function isEmpty(node: Node): boolean {
+  return !node || node.raw === 'null' || node.name === 'undefined' || node.operator === 'void'
+}
+
+/** What a class's constructor gives to `this.<name>`. */
+function setByConstructor({ file, node }: Located, name: string): Node | undefined {
+  const body = entriesOf(node).find(({ kind, value }) => kind === 'constructor' && value.body)?.value.body
+  if (body) file.script?.unfold(body)
+  const sets = ({ expression }: Node): boolean =>
+    expression?.left?.object?.type === 'ThisExpression' && nameOf(expression.left) === name
+  return body?.body.find(sets)?.expression.right
+}
+
 export function returnedBy({ file, node: { body } }: Located): Node | undefined {
   file.script?.unfold(body)
   return body.type === 'BlockStatement'
@@ -106,8 +131,9 @@ export function memberOf(code: PluginCode, { file, node }: Located, name: string
     definitionOf(code, { file: inFile, node: next }, depth + 1)
   if (node.type !== 'Program') {
     const entry = entriesOf(node).find((one) => nameOf(one) === name && one.value?.type !== 'TSDeclareMethod')
-    const base = !entry && follow(node.superClass)
-    return base ? memberOf(code, base, name, depth + 1) : follow(entry?.value ?? entry?.initializer)
+    const value = entry?.value ?? entry?.initializer ?? setByConstructor({ file, node }, name)
+    const base = !value && follow(node.superClass)
+    return base ? memberOf(code, base, name, depth + 1) : follow(value)
   }
   for (const statement of depth > MAX_DEPTH ? [] : node.body) {
     const { type, declaration, specifiers = [], source, expression } = statement

@@ -55,11 +55,13 @@ export function namedUses(code: PluginCode, rows: { inserted: string[]; changed:
     const patterns = isPatch
       ? [...IN_PATCH, ...rowPatterns]
       : [...(file.script ? IN_CODE : []), ...(file.side === 'page' ? IN_PAGE : [])]
+    // A CSS module's classes get a hash of their own, but for those in `:global`.
+    const isScoped = file.path.endsWith('.module.css')
     return patterns.flatMap(([pattern, kind, more]) =>
       [...file.text.matchAll(pattern)].flatMap(({ 1: name = '', indices }): Use[] => {
         const [start = 0, end = 0] = indices?.[1] ?? []
         const node = textAt(file, start, end)
-        return node ? [{ file, node, path: { root: { kind, name }, steps: [] }, ...more }] : []
+        return node ? [{ file, node, path: { root: { kind, name }, steps: [] }, ...more, ...(isScoped && GUESS) }] : []
       }),
     )
   })

@@ -85,6 +85,8 @@ export class Reader {
   readonly #byNode = new Map<Node, Map<string, Use>>()
   /** An identifier can both be given a value and be read, so what it was given is counted apart. */
   readonly #bindings = new Map<Node, object>()
+  /** For each call: true once it is known to pass a context, and until then the work that waits for that. */
+  readonly #withContext = new Map<Node, true | (() => void)[]>()
   readonly #calls = new Map<Node, Calls>()
   readonly #reads = new Map<Node, Map<string | undefined, Node[]>>()
 
@@ -175,14 +177,27 @@ export class Reader {
   }
 
   /** In a loop over names it is each of them, and in a helper each that a caller gives. */
-  #eachNamed(at: Located, kind: Root['kind'], more: Partial<Use> = {}): Path[] {
+  #eachNamed(at: Located, kind: Root['kind'], more: Partial<Use>, then = (_: Path): void => {}): void {
     const variable = { file: at.file, node: bare(at.node) }
-    const inLoop = [at, ...itemsFor(this.#code, variable)].map((one) => this.#named(one, kind, more))
+    const add = (name: Located, use: Partial<Use>): void => {
+      const path = this.#named(name, kind, use)
+      if (path) then(path)
+    }
+    for (const one of [at, ...itemsFor(this.#code, variable)]) add(one, more)
     // Its callers share the helper's callback, which does not make one name the fallback of another.
-    const given = argumentsFor(this.#code, variable).map(({ file, node }) =>
-      this.#named({ file, node }, kind, { ...more, callback: undefined }),
-    )
-    return [...inLoop, ...given].filter((path) => path !== undefined)
+    this.#forEachGiven(variable, (name) => add(name, { ...more, callback: undefined }))
+  }
+
+  /** A helper that is handed the context may be handed other things too, and only the calls with the context count. */
+  #forEachGiven(parameter: Located, then: (given: Located) => void): void {
+    for (const { file, node, helper } of argumentsFor(this.#code, parameter)) {
+      const takesContext = this.#callsOf(helper)
+        .callers.keys()
+        .some((call) => this.#withContext.get(call) === true)
+      const waiting = !takesContext || remembered(this.#withContext, node.parent, () => [])
+      if (waiting === true) then({ file, node })
+      else waiting.push(() => then({ file, node }))
+    }
   }
 
   #seedApply({ file, node }: Located): void {
@@ -220,10 +235,17 @@ export class Reader {
     const found = definitionOf(this.#code, list)
     if (!found) return
     const wait = { isWait: true, callback }
-    for (const node of found.node.elements ?? []) this.#named({ file: found.file, node }, 'service', wait)
+    // Other tools have an option of this name, which lists files or flags.
+    for (const node of found.node.elements ?? [])
+      if (!textOf(node)?.includes('/')) this.#named({ file: found.file, node }, 'service', wait)
     for (const node of found.node.properties ?? []) {
       const name = node.value?.type === 'Literal' && nameOf(node)
-      if (name) this.#use({ file: found.file, node }, { root: { kind: 'service', name }, steps: [] }, wait)
+      if (name)
+        this.#use(
+          { file: found.file, node },
+          { root: { kind: 'service', name }, steps: [] },
+          { ...wait, isGuess: true },
+        )
     }
   }
 
@@ -320,6 +342,8 @@ export class Reader {
         return this.#flow(at(parent), { field: String(parent.elements.indexOf(node)), value })
       case 'SpreadElement': {
         const { type, properties = [] } = parent.parent
+        const index = parent.parent.arguments?.indexOf(parent) + Number(isHolder(value) ? value.field : Number.NaN)
+        if (index >= 0) return this.#argument(at(parent.parent), index, (value as Holder).value)
         const own = properties.flatMap((one: Node) => (one.key && one.start > node.start && nameOf(one)) || [])
         if (isHolder(value) && own.includes(value.field)) return
         const copy = own.length > 0 && !isHolder(value) ? { field: '...', value, own } : value
@@ -349,9 +373,11 @@ export class Reader {
     if (name === undefined && value === 'ctx') return this.#throughGetter({ file: at.file, node: at.node.property })
     if (name === undefined) return this.#item(value, then, at.node.property?.value)
     if (value === 'ctx') {
-      if (name === 'root') return then('ctx')
+      if (name === 'root' || (name === 'reflect' && /^(get|provide)$/.test(nameOf(at.node.parent) ?? '')))
+        return then('ctx')
+      if (isAssigned(at.node)) return void this.own.add(`service ${name}`)
       if (call && this.#onContext({ file: at.file, node: call }, name)) return
-      if (!OF_CORDIS.test(name) && !/^(on|once|get|inject|plugin)$/.test(name) && !isAssigned(at.node))
+      if (!OF_CORDIS.test(name) && !/^(on|once|get|inject|plugin)$/.test(name))
         then(this.#use(at, { root: { kind: 'service', name }, steps: [] }).path)
     } else if ('field' in value) {
       if (value.field === name) then(value.value)
@@ -363,7 +389,9 @@ export class Reader {
     // A path does not tell a promise from its value.
     else if (call && /^(then|catch|finally)$/.test(name)) this.#onList({ file: at.file, node: call }, name, value)
     else if (
-      name === 'call' || name === 'apply' ? value.steps.at(-1) === '.rpc' : name !== 'bind' && !isAssigned(at.node)
+      name === 'call' || name === 'apply'
+        ? value.steps.at(-1) === '.rpc'
+        : name !== 'bind' && !isAssigned(at.node) && at.node.parent.operator !== 'delete'
     )
       then(this.#use(at, extend(value, `.${name}`)).path)
   }
@@ -384,6 +412,8 @@ export class Reader {
     if (/^(reduce|sort|toSorted)$/.test(method)) this.#item(list, (item) => this.#pass(callback(), 1, item))
     if (GIVES_ITEM.test(method)) this.#item(list, (item) => this.#flow(at, item))
     if (GIVES_LIST.test(method)) this.#flow(at, list)
+    if (method === 'entries')
+      this.#item(list, (item) => this.#flow(at, { field: '[]', value: { field: '1', value: item } }))
     if (method === 'then') this.#pass(callback(), 0, list)
   }
 
@@ -397,12 +427,13 @@ export class Reader {
       if (service) this.#flow({ file, node: call }, service)
       else this.#throughGetter(first)
     } else if (method === 'on' || method === 'once') {
-      for (const event of this.#eachNamed(first, 'event', { isWait: true, callback: callback ?? second }))
-        this.#passParameters(callback, event)
+      this.#eachNamed(first, 'event', { isWait: true, callback: callback ?? second }, (event) =>
+        this.#passParameters(callback, event),
+      )
     } else if (SENDS.test(method)) {
       // A carrier may come before the name.
       for (const name of second ? [first, second] : [first]) this.#addOwn('event', name)
-    } else if (method === 'provide') this.#addOwn('service', first)
+    } else if (method === 'provide' || method === 'set') this.#addOwn('service', first)
     else if (method === 'inject') {
       this.#waitFor(first, callback)
       this.#pass(callback, 0, 'ctx')
@@ -413,10 +444,10 @@ export class Reader {
 
   /** A helper that takes a service's name, as `(name) => ctx.get(name)` does, gives that service to its caller. */
   #throughGetter(name: Located): void {
-    for (const { file, node } of argumentsFor(this.#code, name)) {
+    this.#forEachGiven(name, ({ file, node }) => {
       const service = !OF_CORDIS.test(textOf(node) ?? '') && this.#named({ file, node }, 'service')
       if (service) this.#flow({ file, node: node.parent }, service)
-    }
+    })
   }
 
   /** The plugin calls a function of the host's, or one of its own that returns something of the host's. */
@@ -484,6 +515,13 @@ export class Reader {
     if (index === 0 && (name === 'useMemo' || name === 'catch' || name === 'then'))
       return result && this.#flow(at, result)
     if (index === 0 && name === 'useState') return this.#flow(at, { field: '0', value: result ?? value })
+    if (index === 0 && name === 'map' && result) return this.#flow(at, { field: '[]', value: result })
+    if (index > 0 && name === 'assign' && isHolder(value)) {
+      const [target] = call.arguments
+      return target.type === 'ThisExpression'
+        ? this.#store(inner(selfOf(call)), value.field, value.value)
+        : this.#bind(inner(target), value)
+    }
     if (index === 0 && name === 'useRef') return this.#flow(at, { field: 'current', value })
     if (isCollected(call, index)) return this.#bind(inner(bare(call.callee).object), { field: '[]', value })
     if (index > 0 && (name === 'call' || name === 'bind'))
@@ -513,6 +551,11 @@ export class Reader {
     const { passed } = remembered(callers, call, () => ({ file, passed: [] as Path[] }))
     const inside = innermost(value)
     if (inside !== 'ctx') passed.push(inside)
+    else {
+      const waiting = this.#withContext.get(call)
+      this.#withContext.set(call, true)
+      if (Array.isArray(waiting)) for (const work of waiting) work()
+    }
     this.#pass(callee, index, value)
     for (const one of returned) if (this.#callersWith(callee.node, one)?.includes(call) !== false) this.#flow(at, one)
   }

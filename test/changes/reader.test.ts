@@ -89,6 +89,16 @@ describe('a service is followed', () => {
       'through a destructured this':
         'class A { constructor(c) { this.c = c } go() { const { c } = this; c.notes.pin() } }\nnew A(ctx)',
       "through an object's this": 'const a = { ctx, go() { this.ctx.notes.pin() } }; a.go()',
+      'from ctx.reflect': 'ctx.reflect.get("notes").pin()',
+      'past an assignment that may not run': 'let s = ctx.notes; if (config.a) { s = mine } s.pin()',
+      'into a function that is assigned later': 'let go = null; go = (s) => s.pin(); go(ctx.notes)',
+      'into a method of a field':
+        'class B { go(s) { s.pin() } }\nclass A { constructor(c) { this.b = new B(); this.b.go(c.notes) } }\nnew A(ctx)',
+      'through Object.assign':
+        'class A { constructor(o) { Object.assign(this, o) } go() { this.s.pin() } }\nnew A({ s: ctx.notes })',
+      'out of a helper that gives its argument back': 'const same = (value) => value; same(ctx.notes).pin()',
+      'out of a getter, at a call that is found later':
+        'const get = (c, name) => c.get(name); get(ctx, "clock"); const a = ctx, b = a, c = b; get(c, "notes").pin()',
       'into a method': 'class A { go(store) { store.pin() } }\nconst a = new A(); a.go(ctx.notes)',
       'into its own base class, through super()':
         'class B { constructor(s) { s.pin() } }\nclass A extends B { constructor(c) { super(c.notes) } }\nnew A(ctx)',
@@ -142,6 +152,11 @@ describe('what the host hands over is followed', () => {
         'class A { constructor(c) { c.notes.watch(this.seen.bind(this)) } seen(n) { n.colour } }\nnew A(ctx)',
       'to a listener': 'ctx.on("note/saved", (note) => note.colour)',
       'to a listener with a rest parameter': 'ctx.on("note/saved", (...args) => args[0].colour)',
+      'to a wrapped listener':
+        'const safe = (go) => (...all) => go(...all); ctx.on("note/saved", safe((note) => note.colour))',
+      'through a list of promises': '(await Promise.all(ids.map((id) => ctx.notes.open(id))))[0].colour',
+      'through entries': 'for (const [index, note] of ctx.notes.list().entries()) note.colour',
+      'through catch': '(await ctx.notes.open("a").catch(() => null))?.colour',
       'through await': 'const note = await ctx.notes.open("a"); note.colour',
       'through then': 'ctx.notes.open("a").then((note) => note.colour)',
       'through Promise.all': 'const [, note] = await Promise.all([other(), ctx.notes.open("a")]); note.colour',
@@ -236,6 +251,15 @@ describe("the plugin's own things are not the host's", () => {
       'what a getter gives for another name':
         'const get = (name) => ctx.get(name); get("notes").list(); get("theirs").pin()',
       'a variable that is given another value': 'let it = ctx.notes; it.list(); it = { pin() {} }; it.pin()',
+      'a service that it sets': 'ctx.set("vault", mine); ctx.vault.unlock(); ctx.ledger = mine; ctx.ledger.credit()',
+      'a member that it deletes': 'ctx.notes.watch((note) => delete note.colour)',
+      'what a helper reads from another object':
+        'const pick = (of, key) => of[key]; pick(ctx, "notes"); pick(config, "vault")',
+      'what a helper hears on another object':
+        'const on = (of, name) => of.on(name, go); on(ctx, "note/saved"); on(bus, "click")',
+      "what a helper gives another caller's callback":
+        'const use = (it, go) => go(it); use(ctx.notes, (a) => a.list()); use(mine, (b) => b.pin())',
+      "another tool's inject option": 'build({ inject: ["./shim.js"] }); style({ inject: { css: true } })',
       'a method named apply': 'class Patch { apply(doc) { doc.vault.unlock() } }\nnew Patch().apply(load())',
       'a local function named apply': '{ const apply = (theme) => theme.vault; apply(load()) }',
       "a proxy's trap": 'new Proxy(go, { apply(target, self, args) { return target.vault } })',
@@ -377,6 +401,13 @@ describe('the browser half', () => {
   ])('%s', async (_, body, symbols) =>
     expect(await symbolsIn({ 'client.js': inFactory(`return { apply(ctx) {\n${body}\n} }`) })).toEqual(symbols),
   )
+
+  test("a CSS module's classes are its own", async () => {
+    const css = '.header_title {}\n:global(.Qw7rTy_banner) {}\n'
+    expect(await symbolsIn({ 'src/client.ts': "import './a.module.css'", 'src/a.module.css': css })).toEqual([
+      'Qw7rTy_banner',
+    ])
+  })
 
   test('a style sheet that the source imports', async () => {
     const css = '/* .Qw7rTy_banner */\n.Ab3dEf_frame {}\n.Qw7rTy_banner:hover {}\n'

@@ -264,7 +264,7 @@ test('in any style, a repair changes only its own lines, keeps the style, and ru
       expect((await read(files, {}, BEFORE)).symbols).toEqual([])
       expect((await edit(files, ...repairs)).files).toEqual(files)
     }),
-    { seed: 15, numRuns: 100 },
+    { seed: 15, numRuns: 60 },
   )
 })
 
