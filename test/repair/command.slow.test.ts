@@ -39,14 +39,20 @@ test('--dry-run shows the edit and writes nothing', async () => {
 })
 
 test('a plugin that cannot be repaired is left untouched', async () => {
-  // Nothing took this export's place.
-  const index = "import { settingsNamespace } from '@deepseek-ai/dsh-settings'\nexport const apply = () => {}\n"
+  // Nothing took the export's place, and a listener that is kept in a variable has no edit.
+  const index = `import { settingsNamespace } from '@deepseek-ai/dsh-settings'
+export function apply(ctx) {
+  const off = ctx.on('agent/session-start', ({ source }) => source && off())
+}`
   const root = folder(pluginFiles('mine', { manifest, index }))
   const before = contentsOf(root)
   const run = await lockstep(['repair', root, '--dsh', NEW_HOST, '--json'])
   expect(run.json).toMatchObject({
     files: [],
-    results: [{ verdict: 'broken', repairs: [], findings: [{ symbol: 'dsh-settings#settingsNamespace', line: 1 }] }],
+    results: [
+      { verdict: 'broken', repairs: [], refused: [{ symbol: 'agent/session-start', successor: 'agent/created' }] },
+    ],
   })
+  expect(run.json.results[0].findings[0]).toMatchObject({ symbol: 'dsh-settings#settingsNamespace', line: 1 })
   expect([run.code, contentsOf(root)]).toEqual([1, before])
 })
