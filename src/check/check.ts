@@ -47,9 +47,6 @@ export async function check(requests: CheckRequest[], options: CheckOptions): Pr
   })()
 
   await using browser = lazyBrowser()
-  if (requests.some(({ subject }) => subject.settings.browser !== false && hasBrowserHalf(subject.published))) {
-    browser.open().catch(() => {})
-  }
 
   using scratches = new DisposableStack()
   const builder = scratches.use(createBuilder(options.registry, hostsReady, onProgress))

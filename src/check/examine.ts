@@ -90,9 +90,9 @@ export class Examiner {
       mayLeaveConfinement: !this.#options.staysConfined,
     }
     const trying = tryPlugin(setup, options)
-    // Both take a core, and the first host of a check leaves one free.
-    this.#snapshot(runtime).catch(() => {})
-    setTimeout(() => candidate.uses().catch(() => {}), 100).unref()
+    // Both take a core, and the first host of a check leaves one free once its installer has started.
+    setImmediate(() => this.#snapshot(runtime).catch(() => {}))
+    setTimeout(() => candidate.uses().catch(() => {}), 400).unref()
     const tries = await trying
     const hasTurn = (made: Attempt): boolean =>
       'turn' in made.times && !made.observations.some((seen) => seen.severity === 'error' && seen.stage === 'turn')

@@ -12,12 +12,14 @@ import type { Packument, Registry } from '../registry/registry.ts'
 import { hostPackument, readRelease } from '../registry/release.ts'
 import { exactVersion, HOST_PACKAGE, sortVersions } from '../registry/versions.ts'
 import { cachePath, discard, isIntact, readCached, writeCached } from '../system/cache.ts'
+import { within } from '../system/deadline.ts'
 import { InputError, isDiskFull, RegistryError } from '../system/errors.ts'
 import { lazy, remembered } from '../system/values.ts'
 import type { Runtime } from './attempt/sandbox.ts'
 
 /** How long we go by what we last saw of old hosts, which only serve as baselines. */
 const OLD_NEWS_LASTS_MS = 3600_000
+const BOOTING_AFTER_MS = 600
 
 /** Somewhere that keeps folders of our cache between machines, such as the Actions cache. */
 export interface RemoteCache {
@@ -87,9 +89,8 @@ export function createRuntimes({ registry, remoteCache, onProgress, baseline: gi
   async function use<Value>(version: string, work: (runtime: Runtime) => Promise<Value>): Promise<Value> {
     const runtime = await prepare(version)
     const done = work(runtime)
-    done.catch(() => {})
-    // Reading 15,000 file sizes costs nothing while we wait for the host's first command.
-    await new Promise(setImmediate)
+    // Reading 15,000 file sizes costs nothing while we only wait for the host to boot.
+    await within(BOOTING_AFTER_MS, done).catch(() => {})
     if (remembered(verified, runtime, () => isIntact(runtime.host.folder))) return done
     await Promise.allSettled([done])
     if ((await prepare(version)) === runtime) {

@@ -34,7 +34,9 @@ export function declarationWarnings(manifest: Manifest, host: Host, baseline?: H
     (name) => versionOnHost(host, name) === undefined && !isPageModule(name),
   )
   const wasGone = baseline && gone.split(', ').every((name) => !versionOnHost(baseline, name))
+  // No range would get a package that this host lacks.
   const refused = peersNpmRefuses(manifest, host.version)
+    .filter(([name]) => versionOnHost(host, name))
     .map(([name, range]) => `${name}@"${range}"`)
     .join(', ')
   return [

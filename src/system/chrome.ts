@@ -15,6 +15,8 @@ import { startChild } from './process.ts'
 import type { Untyped } from './values.ts'
 
 const LAUNCH_LIMIT_MS = 60_000
+/** Even when headless, Chrome loads parts of its own window as pages, at half a second of CPU for each window. */
+const OWN_PAGES = 'WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI'
 const FLAGS = [
   '--headless',
   '--remote-debugging-pipe',
@@ -33,7 +35,7 @@ const FLAGS = [
   '--disable-background-timer-throttling',
   '--disable-renderer-backgrounding',
   '--disable-backgrounding-occluded-windows',
-  '--disable-features=Translate,OptimizationHints,MediaRouter,SpareRendererForSitePerProcess',
+  `--disable-features=Translate,OptimizationHints,MediaRouter,SpareRendererForSitePerProcess,${OWN_PAGES}`,
   '--use-mock-keychain',
   '--mute-audio',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',

@@ -14,7 +14,7 @@ import { createSandbox, type Sandbox, type Setup } from './sandbox.ts'
 import type { StageContext } from './stage.ts'
 import { stage } from './stage.ts'
 import { toolsStage, turnStage } from './turn.ts'
-import { useStage } from './use.ts'
+import { usePresets, useStage } from './use.ts'
 
 const running = new Set<Promise<unknown>>()
 let lastAlone: Promise<unknown> | undefined
@@ -68,10 +68,12 @@ async function runStages(setup: Setup, sandbox: Sandbox, recorder: Recorder): Pr
   const page = early ?? late
   // The page loads while the turn runs, and then shows the turn's session.
   const turn = turnStage(context)
-  const [sessionId] = await Promise.all([turn, page?.browse(booted, turn)])
+  const isUsed = !setup.isLoadOnly && !setup.isCallsOnly && !setup.isCodeMode
+  const presets = turn.then((id) => (id && isUsed ? usePresets(context) : undefined))
+  const [sessionId, isReady] = await Promise.all([turn, presets, page?.browse(booted, turn)])
   await lastLook(context, booted)
   // Invented input comes last, so that nothing which it changes is taken for a fault.
-  if (sessionId && !setup.isLoadOnly && !setup.isCallsOnly && !setup.isCodeMode) await useStage(context, page)
+  if (isReady) await useStage(context, page)
   await toolsStage(context, booted)
   if (setup.describes && sessionId)
     recorder.attempt.live.server = await stage(context, 'code', (ask) => ask('describe'))

@@ -11,15 +11,19 @@ const SILENCE_LIMIT_MS = 5000
 const MAX_RESTARTS = 5
 const NO_SUCH_SESSION = /not found|no such|does not exist|ENOENT|not live|disposed/i
 
-export async function useStage(context: StageContext, page: BrowserStage | undefined): Promise<void> {
-  const { setup, recorder } = context
-  const isReady = await stage(context, 'use', async (ask) => {
+/** Invents nothing, so it can go beside the other stages. Answers whether the rest can follow. */
+export function usePresets(context: StageContext): Promise<boolean | undefined> {
+  return stage(context, 'use', async (ask) => {
     for (const { id, error } of await ask('usePresets')) {
-      recorder.add('use', 'preset-broken', `A turn in the preset "${id}" fails: ${error.message}`, { log: error.stack })
+      const message = `A turn in the preset "${id}" fails: ${error.message}`
+      context.recorder.add('use', 'preset-broken', message, { log: error.stack })
     }
     return true
   })
-  if (!isReady) return
+}
+
+export async function useStage(context: StageContext, page: BrowserStage | undefined): Promise<void> {
+  const { setup, recorder } = context
   if (setup.confinement) {
     await context.host.ask('startInventing').catch(() => {})
     await page?.use()

@@ -37,11 +37,19 @@ export async function prepareVisit(browser: Browser, config: PageConfig, onlyPor
   page.on('Page.javascriptDialogOpening', () =>
     page.send('Page.handleJavaScriptDialog', { accept: false }).catch(() => {}),
   )
+  // The host would compress 13 MB of scripts anew for each visit, which slows the load by a fifth.
+  page.on('Fetch.requestPaused', ({ requestId, request }) => {
+    const headers = Object.entries({ ...request.headers, 'Accept-Encoding': 'identity' })
+    page
+      .send('Fetch.continueRequest', { requestId, headers: headers.map(([name, value]) => ({ name, value })) })
+      .catch(() => {})
+  })
   const script = readFileSync(new URL('page.js', import.meta.url), 'utf8')
   const source = `const dshLockstepConfig = ${JSON.stringify(config)};${script}`
   await Promise.all([
     page.send('Runtime.enable'),
     page.send('Page.enable'),
+    page.send('Fetch.enable', { patterns: [{ resourceType: 'Script' }] }),
     page.send('Page.addScriptToEvaluateOnNewDocument', { source }),
   ])
 
