@@ -5,7 +5,7 @@ description: Keeps DeepSeek Harness (dsh) plugins working as the host releases.
 public: false
 
 default_permissions:
-  actions: write # start the smoke-load workflow, and read its runs
+  actions: write # start the check's workflow, and read its runs
   checks: read # read the report in a run's annotations
   contents: write # read manifests, and push the bump branch
   issues: write # the breakage issue, and /lockstep comments
@@ -13,6 +13,7 @@ default_permissions:
   pull_requests: write
 
 default_events:
+  - installation_target
   - issue_comment
   - pull_request
   - push

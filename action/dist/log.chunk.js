@@ -1,1 +1,1 @@
-import{i as e}from"./core.chunk.js";import{i as t}from"./text.chunk.js";function n(n){e(t(n).replace(/^([^\S\n]*)::/gm,`$1: :`).replaceAll(`##[`,`## [`))}export{n as t};
+import{i as e}from"./core.chunk.js";import{a as t,o as n}from"./text.chunk.js";function r(r){e(n(t(r)))}export{r as t};

@@ -1,9 +1,9 @@
-import{createHash as e}from"node:crypto";import{S as a,_,c,m,t,w as o,y as s}from"./dist.chunk.js";const r=`<!-- dsh-lockstep `,l=`<!-- /dsh-lockstep -->`,u=`Lockstep: `;function d(a){return e(`sha256`).update(JSON.stringify(a)).digest(`hex`).slice(0,24)}function f(e,c){let m=a(s(o(),_(),e),c);return m.success?m.output:void 0}function p(e,a,_){let c=JSON.stringify(a).replace(/[<>]/g,e=>`\\u003${e===`<`?`c`:`e`}`),m=`${r}${c} -->
-${_}
+import{hash as e}from"node:crypto";import{E as t,c,g,h,t as a,v,w as s,x as n}from"./dist.chunk.js";const l=`<!-- dsh-lockstep `,u=`<!-- /dsh-lockstep -->`,d=`Lockstep: `;function f(t){return e(`sha256`,JSON.stringify(t)).slice(0,24)}function p(e,c){let g=s(n(t(),v(),e),c);return g.success?g.output:void 0}function m(e,t,c){let g=JSON.stringify(t).replace(/[<>]/g,e=>`\\u003${e===`<`?`c`:`e`}`),h=`${l}${g} -->
+${c}
 
-${l}`,[t,o]=[e.indexOf(r),e.lastIndexOf(l)];return t<0||o<t?[m,e].filter(Boolean).join(`
+${u}`,[a,v]=[e.indexOf(l),e.lastIndexOf(u)];return a<0||v<a?[h,e].filter(Boolean).join(`
 
-`):e.slice(0,t)+m+e.slice(o+22)}function i(e,a){let _=a.indexOf(r);return _<0?void 0:f(e,a.slice(_+18,a.indexOf(` -->`,_)))}const h=m({format:c(1),tree:o(),parent:o(),base:o(),edits:o(),chores:t(o()),lockfiles:t(o())});function g(e,a){return`${e}
+`):e.slice(0,a)+h+e.slice(v+22)}function i(e,t){let c=t.indexOf(l);return c<0?void 0:p(e,t.slice(c+18,t.indexOf(` -->`,c)))}const r=h({symbols:a(h({path:t(),symbol:t(),successor:t()})),before:h({tree:t(),findings:a(t())})}),_=h({format:c(1),tree:t(),parent:t(),base:t(),edits:t(),chores:a(t()),lockfiles:a(t()),repair:g(h({...r.entries,bump:h({tree:t(),parent:t()})}))});function o({repair:e,...t}){return{...t,...e?.bump}}function y(e,t){return`${e}
 
-${u}${JSON.stringify(a)}`}function n(e,a,_){let c=e.split(`
-`).find(e=>e.startsWith(u)),m=f(h,c?.slice(10));return m?.tree===a&&m.parent===_.join()?m:void 0}export{g as a,n as i,i as n,p as o,f as r,d as t};
+${d}${JSON.stringify(t)}`}function b(e,t,c){let g=e.split(`
+`).find(e=>e.startsWith(d)),h=p(_,g?.slice(10));return h?.tree===t&&h.parent===c.join()?h:void 0}export{b as a,p as i,f as n,y as o,i as r,m as s,o as t};

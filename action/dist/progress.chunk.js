@@ -1,2 +1,2 @@
-import{styleText as e}from"node:util";import{n}from"./text.chunk.js";function t(t){process.stderr.write(`${e(`dim`,`· ${n(t)}`,{stream:process.stderr})}
-`)}export{t};
+import{styleText as e}from"node:util";import{r as t}from"./text.chunk.js";function n(n){process.stderr.write(`${e(`dim`,`· ${t(n)}`,{stream:process.stderr})}
+`)}export{n as t};

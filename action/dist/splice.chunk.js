@@ -1,2 +1,2 @@
-function e(e,t){let n=0;return t.toSorted((e,t)=>e.start-t.start).map(({start:t,end:r,text:i})=>{let a=e.slice(n,t);return n=r,a+i}).join(``)+e.slice(n)}function t(e){return/\r\n?|\n/.exec(e)?.[0]??`
-`}export{t as n,e as t};
+import{o as e}from"./rolldown-runtime.chunk.js";import{t}from"./gt.chunk.js";var n=/* @__PURE__ */ e(t(),1);function r(e,t){let n=0;return t.toSorted((e,t)=>e.start-t.start).map(({start:t,end:r,text:i})=>{let a=e.slice(n,t);return n=r,a+i}).join(``)+e.slice(n)}function i(e){return/\r\n?|\n/.exec(e)?.[0]??`
+`}function a(e,t){let[r,i]=[e[0],e.at(-1)],a=e=>!e||(0,n.default)(t,e);return r&&i&&(0,n.default)(r,i)&&e.some(a)?e.findIndex(a):e.findLastIndex(a)+1}export{i as n,a as r,r as t};

@@ -1,1 +1,0 @@
-import{dirname as e}from"node:path";function t(n){return e(n)===n?[n]:[n,...t(e(n))]}export{t};

@@ -1,0 +1,17 @@
+import{o as e}from"./rolldown-runtime.chunk.js";import{existsSync as c,mkdirSync as l,realpathSync as r,writeFileSync as i}from"node:fs";import{createServer as a}from"node:net";import{dirname as o,join as s}from"node:path";import{t}from"./lib.chunk.js";import{n}from"./cleanup.chunk.js";import{t as u}from"./loopback.chunk.js";import{t as d}from"./process.chunk.js";var f=/* @__PURE__ */ e(t(),1);const p=[...[`bin`,`sbin`,`lib`,`lib32`,`lib64`,`libexec`,`share`].flatMap(e=>[`/${e}`,`/usr/${e}`,`/usr/local/${e}`]),...[`alternatives`,`ld.so.cache`,`localtime`,`os-release`,`passwd`,`group`,`hosts`,`nsswitch.conf`,`ssl/certs`].map(e=>`/etc/${e}`),`/nix/store`],m=[`/bin`,`/sbin`,`/usr`,`/System`,`/Library/Apple`,`/Library/Preferences`,`/opt/homebrew`,`/private/etc`,`/private/var/db`,`/dev`];function h(e){let l=s(o(o(e)),`lib`);return c(s(l,`node_modules/npm`))?[e,l]:[e]}async function g(){if(process.platform!==`linux`&&process.platform!==`darwin`)return`only Linux and macOS can confine a plugin`;let e=process.platform===`linux`?`bwrap`:`sandbox-exec`,o=f.default.sync(e,{nothrow:!0});if(!o)return`${e} is not installed${e===`bwrap`?" (`apt-get install bubblewrap`)":``}`;let t=e===`bwrap`?function(e){return{hasOwnNetwork:!0,confine:(c,{writable:l,readable:r})=>({...c,command:e,args:[`--unshare-all`,`--die-with-parent`,`--new-session`,`--cap-drop`,`ALL`,`--proc`,`/proc`,`--dev`,`/dev`,`--tmpfs`,`/tmp`,...[...p,...r].flatMap(e=>[`--ro-bind-try`,e,e]),`--bind`,l,l,`--remount-ro`,`/`,`--chdir`,c.cwd,`--`,c.command,...c.args]})}}(o):function(e){let l=e=>e.filter(c).map(e=>`(subpath ${JSON.stringify(r(e))})`).join(` `),i=({writable:e,readable:c,ports:r})=>`(version 1) (deny default)
+    (allow process-fork process-exec sysctl-read file-read-metadata pseudo-tty)
+    (allow signal process-info* (target same-sandbox))
+    (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.FSEvents"))
+    (allow file-read* (literal "/") ${l([...m,...c,e])})
+    (allow file-write* file-ioctl ${l([e])} (regex #"^/dev/(null|tty|ptmx|fd/)"))
+    (allow network-bind network-inbound (local ip "localhost:*"))
+    (allow network* ${l([e])})
+    ${r.map(e=>`(allow network-outbound (remote ip "localhost:${e}"))`).join(` `)}`;return{hasOwnNetwork:!1,confine:(c,l)=>({...c,command:e,args:[`-p`,i(l),c.command,...c.args]})}}(o);using g=n();if(t.hasOwnNetwork&&Buffer.byteLength(g.path)>90)return`the path in TMPDIR is too long for a socket`;let[_,v]=[s(g.path,`inside`),s(g.path,`canary`)];l(_),i(v,``);let{port:y,close:b}=await u(a(e=>e.destroy())),x={command:process.execPath,args:[`--eval`,`const [canary, port] = process.argv.slice(1)
+const fails = (work) => Promise.try(work).then(() => false, () => true)
+const connects = () => events.once(net.connect(port, '127.0.0.1'), 'connect')
+fs.writeFileSync('own', '')
+Promise.all([fails(() => fs.readFileSync(canary)), fails(() => fs.rmSync(canary)), fails(connects)]).then((held) => {
+  console.log(held.includes(false) ? 'It lets a program out.' : 'confined')
+  process.exit()
+})`,v,String(y)],cwd:_,env:{}},S={writable:_,readable:h(process.execPath),ports:[]},{output:C}=await d(t.confine(x,S),3e4).finally(b);if(C.trim()===`confined`)return t;let w=/uid map|RTM_NEWADDR/.test(C)?" (on Ubuntu: `sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`)":``;return`${e} failed its self-test: ${C.trim().split(`
+`)[0]}${w}`}let _;function v(e){return _??=g().then(c=>typeof c==`string`&&e?e().then(g):c)}export{h as n,v as t};

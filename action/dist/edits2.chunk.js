@@ -1,0 +1,1 @@
+export{t as repairEdits}from"./edits.chunk.js";

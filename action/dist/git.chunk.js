@@ -1,0 +1,1 @@
+import{execFileSync as e}from"node:child_process";function t(t,...n){try{return e(`git`,n,{cwd:t,encoding:`utf8`,stdio:`pipe`}).trim()}catch{return``}}export{t};

@@ -1,0 +1,1 @@
+import{t}from"./rolldown-runtime.chunk.js";import{t as e}from"./compare.chunk.js";var n=/* @__PURE__ */ t(((t,n)=>{let r=e();n.exports=(t,e,n)=>r(t,e,n)>0}));export{n as t};

@@ -1,0 +1,1 @@
+export{t as forksOf,n as guardOf,r as withHelpers}from"./guards2.chunk.js";

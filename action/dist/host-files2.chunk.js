@@ -1,0 +1,1 @@
+export{t as CLASS,n as DISPATCH,r as PROVIDED,i as SLOT,a as attributeOf,o as readGuides,s as readHostFiles}from"./host-files.chunk.js";

@@ -1,0 +1,1 @@
+import{t as e}from"./lib3.chunk.js";export default e();export{};

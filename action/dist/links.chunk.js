@@ -1,0 +1,1 @@
+function e(e,t,n,r){let i=[t,...n.split(`/`)].map(e=>e.toWellFormed());if(!i.some(e=>/^\.{0,2}$/.test(e)))return`${e}/blob/${i.map(encodeURIComponent).join(`/`).replaceAll(`(`,`%28`).replaceAll(`)`,`%29`)}${r?`#L${r}`:``}`}function t(t,n){return n?e(`https://github.com/deepseek-ai/deepseek-harness`,`dsh-v${t}`,n):void 0}export{t as n,e as t};

@@ -1,0 +1,1 @@
+import{i as e,t}from"./js-yaml.chunk.js";import{t as n}from"./job.chunk.js";function r(r){return e(r,{schema:t,listener:function(e,t){if(Reflect.get(t,`anchor`))throw new n(`it has YAML aliases`)}})}export{r as t};

@@ -1,0 +1,1 @@
+export{t as PluginUses,n as findLosses,r as guideFor}from"./losses.chunk.js";

@@ -1,1 +1,0 @@
-import{t}from"./rolldown-runtime.chunk.js";import{n}from"./compare.chunk.js";var e=/* @__PURE__ */ t(((t,e)=>{let r=n();e.exports=(t,n)=>new r(t,n).major})),r=/* @__PURE__ */ t(((t,e)=>{let r=n();e.exports=(t,n)=>new r(t,n).minor}));export{e as n,r as t};

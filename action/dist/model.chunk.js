@@ -1,0 +1,1 @@
+function e({file:e,path:t=[]},n,r){return{file:e,key:t.join(`.`),reason:n,message:r}}export{e as t};

@@ -1,0 +1,1 @@
+import{o}from"./rolldown-runtime.chunk.js";import{r}from"./valid.chunk.js";import{u as t}from"./manifest.chunk.js";import{i}from"./versions.chunk.js";import{n}from"./gate.chunk.js";var a=/* @__PURE__ */ o(r(),1);function e(o,r){return o.trim()!==`*`&&n(o,r)&&!(0,a.default)(r,o)}function s(o,r){return t(o.peerDependencies).filter(([o,t])=>i(o)&&e(t,r))}export{s as n,e as t};

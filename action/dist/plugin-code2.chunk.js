@@ -1,0 +1,1 @@
+export{t as PluginCode}from"./plugin-code.chunk.js";

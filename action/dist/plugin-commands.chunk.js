@@ -1,1 +1,0 @@
-const e=/^(@\w[\w.-]*\/)?\w[\w.-]*@\d[\w.+-]*$/;function t(t,n,r,...i){if(e.test(r)&&!/["$`\\!%\p{Cc}]/u.test(t))return[`dsh plugin --profile`,/^[\w.-]+$/.test(t)?t:`"${t}"`,n,r,...i].join(` `)}function n(e,n){return t(e,`add`,n)}function r(e,n,r){return t(e,`allow-version`,n,`--dsh-version`,r,`--accept-risk`)}export{r as n,n as t};

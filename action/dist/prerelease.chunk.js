@@ -1,0 +1,1 @@
+import{t}from"./rolldown-runtime.chunk.js";import{n}from"./valid2.chunk.js";var e=/* @__PURE__ */ t(((t,e)=>{let r=n();e.exports=(t,n)=>{let e=r(t,n);return e&&e.prerelease.length?e.prerelease:null}}));export{e as t};

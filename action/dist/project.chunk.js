@@ -1,1 +1,0 @@
-const e=`0.1.0`,t=`git+https://github.com/dsh-lockstep/dsh-lockstep.git`.replace(/^git\+|\.git$/g,``),n=new URL(t).pathname.slice(1);export{n,e as r,t};

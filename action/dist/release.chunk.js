@@ -1,0 +1,1 @@
+export{r as readRelease}from"./release2.chunk.js";

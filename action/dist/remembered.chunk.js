@@ -1,1 +1,0 @@
-function e(e,t,n){return e.has(t)||e.set(t,n()),e.get(t)}export{e as t};

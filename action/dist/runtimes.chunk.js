@@ -1,0 +1,1 @@
+export{t as createRuntimes}from"./runtimes2.chunk.js";

@@ -1,1 +1,0 @@
-import{t}from"./rolldown-runtime.chunk.js";import{t as e}from"./range.chunk.js";var n=/* @__PURE__ */ t(((t,n)=>{let r=e();n.exports=(t,e,n)=>{try{e=new r(e,n)}catch{return!1}return e.test(t)}}));export{n as t};

@@ -1,0 +1,1 @@
+export{t as leadsTo,n as lookUp,r as symbolOf}from"./snapshot2.chunk.js";

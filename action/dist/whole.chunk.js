@@ -1,1 +1,0 @@
-export{n as readRelease}from"./whole2.chunk.js";
