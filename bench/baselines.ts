@@ -53,11 +53,11 @@ export async function addAndBoot(
   }
 }
 
-/** `npm install -g` with an empty cache, `dsh plugin add`, boot. It is given its pnpm for free. */
+/** `npm install -g` with an empty cache and, as ours, with install scripts; `dsh plugin add`, boot. It is given its pnpm for free. */
 export async function handRecipe(bench: Bench) {
   const npm = await packageManager('npm', bench.registry)
   const prefix = mkdtempSync(join(bench.scratch, 'global-'))
-  const flags = ['--global', '--ignore-scripts', '--prefix', prefix, '--cache', join(prefix, 'cache')]
+  const flags = ['--global', '--prefix', prefix, '--cache', join(prefix, 'cache')]
   const install = await seconds(() =>
     node([...npm.args, 'install', ...flags, `@deepseek-ai/dsh@${bench.dsh}`], { env: bench.env }),
   )

@@ -157,7 +157,8 @@ export async function run(args: string[]) {
   const standIn = await startRegistry({ upstream: true })
   const rows = []
   for (const dsh of hosts.split(',')) {
-    const env = dsh === OLD_HOST ? {} : standIn.env
+    // Third parties' packages come from the real registry for both hosts, since the stand-in answers from memory.
+    const env: Bench['env'] = dsh === OLD_HOST ? {} : { 'npm_config_@deepseek-ai:registry': standIn.url }
     const setup = { registry: openRegistry(loadNpmConfig()), scratch, tarball, runs: Number(runs), plugins, dsh, env }
     for (const [name, measure] of Object.entries({ cold, warm, ...(dsh === NEW_HOST && { quick }) })) {
       if (!only.split(',').includes(name)) continue

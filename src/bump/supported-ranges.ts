@@ -2,7 +2,7 @@
 
 import { admits, startsAbove } from '../plugin/gate.ts'
 import { npmRefuses } from '../plugin/npm-peers.ts'
-import { isLockstepName, sortVersions } from '../registry/versions.ts'
+import { isLockstepName, isPageModule, sortVersions } from '../registry/versions.ts'
 import { isVendored } from './host-packages.ts'
 import { hasLockfile } from './install-files.ts'
 import { type Skip, skip } from './model.ts'
@@ -33,7 +33,7 @@ export async function updateRange(declaration: Declaration, context: ProjectCont
   if (bumped === spec) return skips
   const added = missing.filter((host) => admits(bumped, host))
   // The gate only compares the range, so a peer is widened whether or not its package is still there.
-  for (const host of isUsedAs(declaration, 'peer') ? added : []) {
+  for (const host of isUsedAs(declaration, 'peer') && !isPageModule(name) ? added : []) {
     if ((await packages.availability(name, host)) !== 'removed') continue
     const message = `dsh ${host} no longer has ${name}. The range admits that host now, but an import of the package will fail.`
     skips.push(skip(declaration, 'removed', message))

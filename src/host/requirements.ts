@@ -4,7 +4,7 @@ import { admits, ENGINES_KEY, meets, requirementsOf } from '../plugin/gate.ts'
 import { peersNpmRefuses } from '../plugin/npm-peers.ts'
 import type { Manifest } from '../registry/manifest.ts'
 import { specsOf } from '../registry/manifest.ts'
-import { HOST_SCOPE, isLockstepName } from '../registry/versions.ts'
+import { HOST_SCOPE, isLockstepName, isPageModule } from '../registry/versions.ts'
 import { finding, quoted } from '../report/findings.ts'
 import type { Finding, Requirement } from '../report/schema.ts'
 import type { Host } from './host.ts'
@@ -64,9 +64,4 @@ export function declarationWarnings(manifest: Manifest, host: Host, baseline?: H
         ]
       : []),
   ]
-}
-
-/** The page's build has some of these compiled in, so their absence from node_modules says nothing. */
-function isPageModule(name: string): boolean {
-  return /\/dsh-client-(ui-primitives|ui-slots|web|store)$/.test(name)
 }

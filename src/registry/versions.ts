@@ -29,3 +29,8 @@ export function versionsIn(range: string): string[] {
 export function versionsNamedBy(spec: string): string[] {
   return sortVersions(versionsIn(spec.replace(/<(?!=)\s*[^\s|]+/g, '')))
 }
+
+/** The page's build has these compiled in, so a host that does not install one still has it. */
+export function isPageModule(name: string): boolean {
+  return /\/dsh-client-(ui-primitives|ui-slots|web|store)$/.test(name)
+}
