@@ -73,6 +73,7 @@ export async function repairPlugin(
     if (why && group.length > 1) groups.push(group.slice(group.length / 2), group.slice(0, group.length / 2))
     else if (why) kept.refused.push({ ...(group[0] as Repair), why })
   }
+  kept.refused.push(...untried().map((repair) => ({ ...repair, why: 'It was not tried. Run `repair` again.' })))
   return kept
 }
 
