@@ -10,7 +10,7 @@ export default defineConfig({
     maxWorkers: '100%',
     projects: [
       { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: [SLOW], ...limits } },
-      // These boot a host, a browser or a database, or run a package manager.
+      // These boot a host, a browser or a database, run a package manager, or play many whole releases.
       { test: { name: 'slow', include: [SLOW], globalSetup: ['test/support/hosts-setup.ts'], ...limits } },
     ],
   },
