@@ -27,10 +27,14 @@ export function isWorthTelling({ kind, uses, guard, isOnBaseline }: Loss): boole
   if (WAITS[kind]) return sure.some(({ isWait }) => isWait)
   if (guard === 'test' || guard === 'else' || kind === 'field') return false
   // Where the baseline lacks it too, we are more likely to have misread than the plugin is to be wrong.
+  // A default for a name that no host is known to have is meant for some other host.
   return sure.some(
     ({ wasReached, path }) =>
       wasReached ||
-      (isOnBaseline === undefined && path.steps.length <= 1 && ['service', 'module'].includes(path.root.kind)),
+      (isOnBaseline === undefined &&
+        guard !== 'default' &&
+        path.steps.length <= 1 &&
+        ['service', 'module'].includes(path.root.kind)),
   )
 }
 

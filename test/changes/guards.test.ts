@@ -121,3 +121,11 @@ test('a named import has no fallback, since the module fails to link', async () 
   const text = `import { makeThing } from '${KIT}'\nimport * as kit from '${KIT}'\nuse(kit.buildThing ?? makeThing)`
   expect((await read({ 'index.js': text })).symbols).toEqual(['dsh-kit#makeThing'])
 })
+
+test('a default for a name that no known host has is no loss, though a bare use of it is', async () => {
+  const using = (use: string) => ({
+    'client.js': inFactory(`const ui = require('${WIDGETS}'), own = {}\nconst Theme = ${use}`),
+  })
+  expect((await read(using('ui.ForkedTheme ?? own'), {}, BEFORE)).symbols).toEqual([])
+  expect((await read(using('ui.ForkedTheme'), {}, BEFORE)).symbols).toEqual([expect.stringContaining('ForkedTheme')])
+})
