@@ -1,12 +1,16 @@
 // What authors do without us.
-import { spawn } from 'node:child_process'
+
+import { execFile, spawn } from 'node:child_process'
 import { mkdtempSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
+import { promisify } from 'node:util'
 import { chromium } from 'playwright-core'
-import { packageManager } from '../src/registry/package-managers.ts'
+import { loadNpmConfig } from '../src/registry/npm-config.ts'
+import { packageManager, pnpmSettings, registryAccess } from '../src/registry/package-managers.ts'
 import type { Registry } from '../src/registry/registry.ts'
 import { findBrowser } from '../src/system/chrome.ts'
+import { writeFiles } from '../test/support/folder.ts'
 import { node, seconds } from './measure.ts'
 
 export interface Bench {
@@ -63,6 +67,26 @@ export async function handRecipe(bench: Bench) {
   )
   const modules = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules')
   return install + (await addAndBoot(bench, join(modules, '@deepseek-ai/dsh/lib/bin.js')))
+}
+
+/**
+ * The least that any check on pnpm can cost with empty caches: pnpm's install of the host, and then the floor. It is
+ * given pnpm and the release's versions for free, and runs no install script.
+ */
+export async function pnpmRecipe(bench: Bench, overrides: Record<string, string>) {
+  const pnpm = await packageManager('pnpm@12', bench.registry)
+  const cwd = mkdtempSync(join(bench.scratch, 'pnpm-'))
+  writeFiles(cwd, {
+    'package.json': { dependencies: { '@deepseek-ai/dsh': bench.dsh } },
+    'pnpm-workspace.yaml': JSON.stringify({ nodeLinker: 'hoisted', overrides }),
+  })
+  using access = registryAccess(cwd, loadNpmConfig('.', { ...process.env, ...bench.env }))
+  const empty = { store_dir: join(cwd, 'store'), cache_dir: join(cwd, 'metadata'), package_import_method: 'auto' }
+  const env = { ...process.env, ...access.env, ...pnpmSettings(empty) }
+  const install = await seconds(() =>
+    promisify(execFile)(pnpm.command, [...pnpm.args, 'install', '--ignore-scripts'], { cwd, env }),
+  )
+  return install + (await addAndBoot(bench, join(cwd, 'node_modules/@deepseek-ai/dsh/lib/bin.js')))
 }
 
 /** The floor, then launching Chromium and waiting for the app to show. */

@@ -9,11 +9,12 @@ import { packFolder } from '../src/check/pack/pack.ts'
 import { openCheckout } from '../src/plugin/checkout.ts'
 import { loadNpmConfig } from '../src/registry/npm-config.ts'
 import { openRegistry } from '../src/registry/registry.ts'
+import { readRelease } from '../src/registry/release.ts'
 import { startRegistry } from '../test/stand-ins/registry.ts'
 import { writeFiles } from '../test/support/folder.ts'
 import { NEW_HOST, OLD_HOST, REAL_HOSTS } from '../test/support/hosts.ts'
 import { pluginFiles, toolSource } from '../test/support/plugins.ts'
-import { addAndBoot, type Bench, floorWithPage, handRecipe } from './baselines.ts'
+import { addAndBoot, type Bench, floorWithPage, handRecipe, pnpmRecipe } from './baselines.ts'
 import { BIN, type Env, medians, node, row, seconds } from './measure.ts'
 
 const ACTION = resolve('dist/main.js')
@@ -59,10 +60,16 @@ async function cold(setup: Setup) {
     await node([BIN, 'check', plugins.tool, '--dsh', OLD_HOST], { env })
     return env
   }
-  const first = await medians(runs, { hand: () => handRecipe(setup), ...checkers(setup, plugins.tool, empty) })
+  const { overrides } = await readRelease(openRegistry(loadNpmConfig('.', { ...process.env, ...setup.env })), dsh)
+  const first = await medians(runs, {
+    hand: () => handRecipe(setup),
+    pnpm: () => pnpmRecipe(setup, overrides),
+    ...checkers(setup, plugins.tool, empty),
+  })
   const next = dsh === NEW_HOST && (await medians(runs, checkers(setup, plugins.tool, afterOldHost)))
   return [
     row('check, caches empty', first, 'hand recipe', first.hand, 1 / 6),
+    row('pnpm recipe', { ours: first.pnpm }, 'hand recipe', first.hand, 1 / 6),
     ...(next ? [row(`check, only ${OLD_HOST} cached`, next, 'hand recipe', first.hand, 1 / 6)] : []),
   ]
 }

@@ -76,8 +76,13 @@ export async function installHost(registry: Registry, version: string, onInstall
 async function install(registry: Registry, version: string, folder: string): Promise<void> {
   const others = installedHosts(hostsFolder(registry))
   reuseChoices(others[0], folder)
-  // A hard link is safe here: a host whose files change is installed again, and pnpm then verifies its store.
-  const settings = pnpmSettings({ package_import_method: 'auto', dangerously_allow_all_builds: true })
+  const settings = pnpmSettings({
+    // A hard link is safe here: a host whose files change is installed again, and pnpm then verifies its store.
+    package_import_method: 'auto',
+    dangerously_allow_all_builds: true,
+    // The lockfile is pnpm's own, so it need not ask the registry about each entry again.
+    trust_lockfile: true,
+  })
   await installHostPackages(registry, version, undefined, folder, settings)
 
   // The host boots without its install scripts, so one that fails here, for want of a compiler, costs only its part.

@@ -131,7 +131,11 @@ export async function packageManager(manager: PackageManagerName, registry: Regi
   verified.add(folder)
   await cachedFolder(folder, async (staging) => {
     const tarball = registryFor(registry.config, name) + tarballPath(name, version)
-    await registry.extract({ name, version, dist: { tarball, integrity } }, staging)
+    const [bytes, { unpackProgram }] = await Promise.all([
+      registry.tarball({ name, version, dist: { tarball, integrity } }),
+      import('./tarball.ts'),
+    ])
+    await unpackProgram(bytes, staging)
     if (script) writeLaunchers(join(staging, '.bin'), manager.replace(/@.*/, ''), script)
     else chmodSync(join(staging, executable), 0o755)
   })
@@ -181,7 +185,13 @@ export function registryAccess(home: string, config: NpmConfig): Disposable & { 
     fetch_retry_mintimeout: 200,
     fetch_retry_maxtimeout: 2000,
   })
-  return { env: { ...proxyEnvironment(), ...settings }, [Symbol.dispose]: () => rmSync(npmrc, { force: true }) }
+  // pnpm looks the registry up for each connection, and waits for every answer before it exits. glibc would ask again
+  // for a lost one only after five seconds. This is as patient in all.
+  const resolver = { RES_OPTIONS: 'timeout:2 attempts:5' }
+  return {
+    env: { ...proxyEnvironment(), ...resolver, ...settings },
+    [Symbol.dispose]: () => rmSync(npmrc, { force: true }),
+  }
 }
 
 const INSTALL_LIMIT_MS = 10 * 60_000

@@ -36,8 +36,6 @@ export interface Registry {
   tarball(manifest: PublishedManifest): Promise<Buffer>
   /** The same, streamed to a file. */
   download(manifest: PublishedManifest, file: string): Promise<void>
-  /** The same, unpacked into a folder. */
-  extract(manifest: PublishedManifest, folder: string): Promise<void>
   hasTarball(manifest: PublishedManifest): Promise<boolean>
 }
 
@@ -101,8 +99,6 @@ export function openRegistry(config: NpmConfig): Registry {
     tarball: (manifest) => deliver(manifest, (library, id, given) => library.tarball(id, given)),
     download: (manifest, file) =>
       deliver(manifest, async (library, id, given) => void (await library.tarball.file(id, file, given))),
-    extract: (manifest, folder) =>
-      deliver(manifest, async (library, id, given) => void (await library.extract(id, folder, given))),
     hasTarball: ({ name, dist }) =>
       withRetries(`answer for the tarball of ${name}`, async () => {
         const { default: npmFetch } = await import('npm-registry-fetch')

@@ -1,3 +1,5 @@
+import { pipeline } from 'node:stream/promises'
+import { createGunzip } from 'node:zlib'
 import { extract, Header, list, Pax } from 'tar'
 import { InputError, messageOf } from '../system/errors.ts'
 import { type Manifest, parseManifest } from './manifest.ts'
@@ -28,6 +30,12 @@ export function unpackCode(file: string, folder: string): Promise<void> {
   const filter = (path: string, entry: object): boolean =>
     Reflect.get(entry, 'type') === 'File' && /\.([cm]?[jt]sx?|css|map|ya?ml|json)$/.test(path)
   return extract({ file, cwd: folder, strip: 1, filter, preserveOwner: false })
+}
+
+/** For a tarball that we have pinned. tar would inflate it on this thread, which is busy reading the release. */
+export function unpackProgram(tarball: Buffer, folder: string): Promise<void> {
+  const unpack = extract({ cwd: folder, strip: 1, strict: true, preserveOwner: false })
+  return pipeline([tarball], createGunzip({ chunkSize: 2 ** 23 }), unpack)
 }
 
 export interface TarEntry {
