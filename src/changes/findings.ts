@@ -3,7 +3,8 @@
 import type { FindingCode } from '../report/catalog.ts'
 import { finding, quoted } from '../report/findings.ts'
 import type { Finding } from '../report/schema.ts'
-import { guideFor, type Loss, type LossKind } from './losses.ts'
+import type { LossKind } from './lookups.ts'
+import { guideFor, type Loss } from './losses.ts'
 import { type Api, type Path, type Root, type Side, type Snapshot, symbolOf } from './snapshot.ts'
 import { successorOf } from './successors.ts'
 
@@ -50,7 +51,7 @@ export function lossFinding(loss: Loss, dsh: string, baseline: string | undefine
     places: [first, ...otherPlaces],
     isOnBaseline,
     successor,
-    hint,
+    hints = [],
     guide,
     oldSignature,
     newSignature,
@@ -95,8 +96,8 @@ export function lossFinding(loss: Loss, dsh: string, baseline: string | undefine
   const base = finding('code', code, message)
   const fix = successor
     ? `Use \`${successor}\`, and keep the old name for the older hosts that you declare.`
-    : hint
-      ? `${base.fix} It may be \`${hint}\`.`
+    : hints.length > 0
+      ? `${base.fix} It may be ${hints.map((hint) => `\`${hint}\``).join(' or ')}.`
       : base.fix
   const short = (text: string | undefined): string | undefined => text && quoted(text, 400)
   return {

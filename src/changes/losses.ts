@@ -1,32 +1,19 @@
 // The symbols that a plugin uses and a host lacks, each with its lines. A use with a fallback on this host is none.
 import { applyLayers, parseLayer } from '../plugin/patches.ts'
 import type { Finding, Place } from '../report/schema.ts'
-import { firstAbove, lazy, remembered } from '../system/values.ts'
-import type { Located } from './definitions.ts'
-import { forksOf, type Guard, guardOf, withHelpers } from './guards.ts'
+import { lazy } from '../system/values.ts'
+import { Fallbacks } from './fallbacks.ts'
+import { type Guard, guardOf } from './guards.ts'
+import { apiFor, has, isOnlyUnseen, kindOf, type LossKind, lacks, look } from './lookups.ts'
 import { namedUses, ownNames } from './names.ts'
-import type { PluginCode, PluginFile } from './plugin-code.ts'
+import type { PluginCode } from './plugin-code.ts'
 import { Reader, type Use } from './reader.ts'
-import {
-  type Api,
-  type Lookup,
-  leadsTo,
-  lookUp,
-  type Path,
-  type Root,
-  type Side,
-  type Snapshot,
-  symbolOf,
-} from './snapshot.ts'
+import { type Api, leadsTo, lookUp, type Path, type Root, type Side, type Snapshot, symbolOf } from './snapshot.ts'
 import { successorOf } from './successors.ts'
 
 /** Of one symbol. Past this, its uses are listed but no longer searched for fallbacks. */
 const MAX_JUDGED_USES = 100
 const MAX_PLACES = 50
-/** Two names in text that are this close are taken for alternatives, as in `.old, .new`. */
-const SIDE_BY_SIDE = 120
-
-export type LossKind = Root['kind'] | 'export' | 'member' | 'method' | 'field' | 'row id' | 'own session event'
 
 export interface Loss extends Pick<Finding, 'successor' | 'oldSignature' | 'newSignature' | 'guide'> {
   symbol: string
@@ -41,7 +28,7 @@ export interface Loss extends Pick<Finding, 'successor' | 'oldSignature' | 'newS
   guard: Guard
   /** The plugin also uses what only the target has, so its author has seen this host. */
   isAdapted: boolean
-  hint?: string
+  hints?: string[]
 }
 
 /** A plugin's code, and all that it asks of a host. */
@@ -81,32 +68,6 @@ function rowIdsOf({ files }: PluginCode): { inserted: string[]; changed: string[
   }
 }
 
-/** The side that answers for a use. The page hears the server's events, and calls its endpoints. */
-function apiFor(snapshot: Snapshot, { file, path: { root }, isGuess }: Use): Api | undefined {
-  const isServers = ['endpoint', 'session event'].includes(root.kind) || (root.kind === 'event' && isGuess)
-  return snapshot[isServers ? 'server' : file.side]
-}
-
-function look(snapshot: Snapshot | undefined, use: Use): Lookup | undefined {
-  const api = snapshot && apiFor(snapshot, use)
-  return api && lookUp(api, use.path)
-}
-
-const has = (snapshot: Snapshot | undefined, use: Use): boolean => look(snapshot, use)?.status === 'present'
-const textOf = ({ root, steps }: Path): string => `${root.kind} ${root.name}${steps.join('')}`
-
-/** The very name that the use spells out is absent, and not something that leads to it. */
-function lacks(snapshot: Snapshot | undefined, use: Use): boolean {
-  const found = look(snapshot, use)
-  return found?.status === 'absent' && found.at === use.path.steps.length && !use.provides
-}
-
-/** One object of a running host lacks the member, and may do so because it is optional. */
-function isOnlyUnseen(snapshot: Snapshot | undefined, use: Use): boolean {
-  const found = look(snapshot, use)
-  return found?.status === 'absent' && !!found.owner?.sampled && !found.owner.isDeclared
-}
-
 /** What lies behind a name that is gone is still used, once that name is mended. So it is looked up by its type. */
 function byType(use: Use, target: Snapshot, baseline: Snapshot | undefined): Use {
   const [found, api] = [look(target, use), baseline && apiFor(baseline, use)]
@@ -127,9 +88,6 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
   const present = new Set(all.filter((use) => !use.provides && has(target, use)))
   // A helper that several services pass through has each one's path at every line, and only one of them is right.
   const answered = new Set([...present].map(({ node }) => node))
-  const isNew = (use: Use): boolean =>
-    present.has(use) && !use.isGuess && look(baseline, use)?.status === 'absent' && !isOnlyUnseen(baseline, use)
-  const newUses = all.filter(isNew)
   const shipped = lazy(() => code.files.filter(({ isShipped, script }) => isShipped && script))
   /** The build may leave source out, or bundle a host package that the source imports. */
   function isBuilt({ file, path: { root, steps } }: Use): boolean {
@@ -154,91 +112,15 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
   const bySymbol = Map.groupBy(missing, (use) =>
     symbolOf(apiFor(has(baseline, use) && baseline ? baseline : target, use) as Api, use.path),
   )
-  const symbols = new Map([...bySymbol].flatMap(([symbol, uses]) => uses.map((use) => [use, symbol])))
-  const usesIn = indexOf(all)
-
-  const heirs = new Map<string, string | undefined>()
-  /** The last name of what took a use's place, or may have. */
-  const heirOf = (use: Use): string | undefined =>
-    remembered(heirs, textOf(use.path), () => {
-      if (!baseline || !has(baseline, use)) return undefined
-      const { path, hint } = successorOf(use.path, apiFor(baseline, use) as Api, apiFor(target, use) as Api)
-      return path ? lastName(path) : hint
-    })
-  const claimed = lazy(() => new Set(missing.map(heirOf)))
-  const newGuesses = lazy(() => [...present].filter((use) => use.isGuess && look(baseline, use)?.status === 'absent'))
-
-  /** Each export that the file takes from a module, it also takes from one that the host has. */
-  function isReadElsewhere({ file, path }: Use): boolean {
-    const exports = all.filter((use) => use.file === file && kindOf(use.path) === 'export')
-    const taken = exports.filter((use) => leadsTo(path, use.path))
-    const had = new Set(exports.filter((use) => present.has(use)).map((use) => lastName(use.path)))
-    return taken.length > 0 && taken.every((use) => had.has(lastName(use.path)))
-  }
-
-  function hasFallback(use: Use): boolean {
-    // A module that imports a missing name does not link, whatever it does next.
-    if (use.file.side === 'server' && use.node.type.endsWith('Specifier')) return false
-    const isModule = kindOf(use.path) === 'module'
-    if (isModule && guardOf(use) === 'catch' && isReadElsewhere(use)) return true
-    const isSame = (other: Use): boolean => symbols.get(other) === symbols.get(use)
-    const isOther = (other: Use): boolean => present.has(other) && !leadsTo(other.path, use.path)
-    const owner = textOf({ ...use.path, steps: use.path.steps.slice(0, -1) })
-    const isSibling = (other: Use): boolean =>
-      use.path.steps.length === 0
-        ? other.path.steps.length === 0 && other.path.root.kind === use.path.root.kind
-        : textOf({ ...other.path, steps: other.path.steps.slice(0, -1) }) === owner
-    const below = (nodes: unknown[]): Use[] => withHelpers(code, use, nodes).flatMap(usesIn)
-    const mayBeAbsent = use.isWait || guardOf(use) !== 'none'
-    const isHeir = (other: Use): boolean => lastName(other.path) === heirOf(use)
-    // A child needs all the services that it waits for, and one listener may serve events that have nothing in common.
-    const sharesCallback = (other: Use): boolean =>
-      other.callback?.node === use.callback?.node &&
-      use.path.root.kind !== 'service' &&
-      isOther(other) &&
-      isSibling(other) &&
-      (!has(baseline, use) || !heirOf(use) || isNew(other) || isHeir(other))
-    if (use.callback && all.some(sharesCallback)) return true
-    // A new name stands in for a lost one, unless it is there for another.
-    const standsIn = (other: Use): boolean =>
-      isSibling(other) && other.file.side === use.file.side && (isHeir(other) || !claimed().has(lastName(other.path)))
-    if (mayBeAbsent && newUses.some(standsIn)) return true
-    const isBeside = ({ file, node }: Use): boolean =>
-      file === use.file && Math.abs(node.start - use.node.start) < SIDE_BY_SIDE
-    if (use.node.type === 'Text' && newGuesses().some((other) => standsIn(other) && (isHeir(other) || isBeside(other))))
-      return true
-    return forksOf(use).some(({ isTested, test, others }) => {
-      const [inTest, instead] = [below(test ? [test] : []), below(others)]
-      if (instead.some(isSame)) return false
-      if (isModule && !test && instead.some((other) => isOther(other) && isSibling(other))) return true
-      const isAlike = (other: Use): boolean => isSibling(other) || lastName(other.path) === lastName(use.path)
-      const triesOtherFirst = (other: Use): boolean =>
-        isNew(other) || (isAlike(other) && !baseline && guardOf(other) !== 'none' && guardOf(other) !== 'catch')
-      if ((isTested || inTest.some(isSame)) && instead.some(isOther)) return true
-      return !isTested && [...inTest, ...instead].some((other) => isOther(other) && triesOtherFirst(other))
-    })
-  }
+  const fallbacks = new Fallbacks({ code, target, baseline, all, present, bySymbol })
 
   const judged = [...bySymbol].map(([symbol, uses]) => {
     const groups = [...Map.groupBy(uses.filter(isBuilt), ({ file }) => file.isShipped).values()]
-    const open = groups.map((group) => group.filter((use, index) => index >= MAX_JUDGED_USES || !hasFallback(use)))
+    const open = groups.map((group) => group.filter((use, index) => index >= MAX_JUDGED_USES || !fallbacks.covers(use)))
     // A minifier can hide a fallback that the source shows.
     return { symbol, uses, open: open.some((group) => group.length === 0) ? [] : open.flat() }
   })
-  // Code that waits for something that was replaced never runs on this host, unless the replacement runs it too.
-  const behind = (waits: Use[]): Set<Use> =>
-    new Set(
-      waits.flatMap(({ callback }) => (callback ? withHelpers(code, callback, [callback.node]).flatMap(usesIn) : [])),
-    )
-  const replaced = judged.flatMap(({ uses, open }) => uses.filter((use) => use.callback && !open.includes(use)))
-  const stalled = new Set(missing.flatMap(({ callback, path }) => (path.root.kind === 'service' ? callback?.node : [])))
-  const running =
-    replaced.length > 0
-      ? [...present].filter(
-          ({ callback }) => !stalled.has(callback?.node) && !replaced.some((use) => isAround(callback, use)),
-        )
-      : []
-  const unreached = behind(replaced).difference(behind(running))
+  const unreached = fallbacks.unreached(judged.flatMap(({ uses, open }) => uses.filter((use) => !open.includes(use))))
 
   const losses = judged.flatMap(({ symbol, open }) => {
     const uses = open.filter((use) => !unreached.has(use))
@@ -256,24 +138,12 @@ export async function findLosses(plugin: PluginUses, target: Snapshot, baseline?
         ...loss,
         side,
         guard,
-        isAdapted: newUses.length > 0,
+        isAdapted: fallbacks.newUses.length > 0,
         places,
         ...(baseline && loss.isOnBaseline && succession(loss, all, target, baseline)),
       }
     }),
   )
-}
-
-function lastName({ root, steps }: Path): string {
-  return steps.at(-1)?.slice(1) ?? root.name
-}
-
-function isAround(outer: Located | undefined, { file, node }: Located): boolean {
-  return outer?.file === file && outer.node.start <= node.start && node.end <= outer.node.end
-}
-
-function kindOf({ root, steps }: Path): LossKind {
-  return steps.length === 0 ? root.kind : root.kind === 'module' && steps.length === 1 ? 'export' : 'member'
 }
 
 type Found = Pick<Loss, 'symbol' | 'kind' | 'uses' | 'isOnBaseline'>
@@ -322,21 +192,6 @@ function additions(all: Use[], target: Snapshot, baseline: Snapshot | undefined)
   }))
 }
 
-/** Answers with the uses inside a node. */
-function indexOf(all: Use[]): (at: Located) => Use[] {
-  const byFile = lazy(() =>
-    Map.groupBy<PluginFile, Use>(
-      all.toSorted((a, b) => a.node.start - b.node.start),
-      ({ file }) => file,
-    ),
-  )
-  return ({ file, node }) => {
-    const uses = byFile().get(file) ?? []
-    const [from, to] = [node.start, node.end].map((offset) => firstAbove(uses, (use) => use.node.start >= offset))
-    return uses.slice(from, to)
-  }
-}
-
 async function placesOf(code: PluginCode, uses: Use[]): Promise<Place[]> {
   const inSource = uses.filter(({ file }) => !file.isShipped)
   const shown = (inSource.length > 0 ? inSource : uses).toSorted(
@@ -367,7 +222,7 @@ function succession({ symbol, kind, uses }: Found, all: Use[], target: Snapshot,
   const exports = all
     .filter(({ path: { root, steps } }) => root.name === use.path.root.name && steps.length === 1)
     .map(({ path }) => path.steps[0]?.slice(1) ?? '')
-  const { path, hint } = successorOf(use.path, before, now, exports)
+  const { path, hints } = successorOf(use.path, before, now, exports)
   // Where the baseline sends both events, a listener on both must be able to tell them apart.
   const isDoubled =
     kind === 'event' &&
@@ -377,10 +232,10 @@ function succession({ symbol, kind, uses }: Found, all: Use[], target: Snapshot,
       (other) =>
         other.path.root.name === symbol && lookUp(before, { ...other.path, root: path.root }).status === 'absent',
     )
-  if (isDoubled) return { guide, hint: path.root.name }
+  if (isDoubled) return { guide, hints: [path.root.name] }
   return {
     successor: path && symbolOf(now, path),
-    hint,
+    hints,
     guide,
     oldSignature: signatureAt(before, use.path),
     newSignature: signatureAt(now, path),

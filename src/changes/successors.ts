@@ -5,11 +5,12 @@ import { type Api, lookUp, type Path, type Shape } from './snapshot.ts'
 
 /** Fewer names that change alike may be chance. */
 const MIN_FAMILY = 5
+const MAX_HINTS = 3
 const families = new WeakMap<Shape, Map<string, string>>()
 
 export interface Successor {
   path?: Path
-  hint?: string
+  hints?: string[]
 }
 
 const only = <Item>(items: Item[]): Item | undefined => (items.length === 1 ? items[0] : undefined)
@@ -39,10 +40,12 @@ export function successorOf(path: Path, baseline: Api, target: Api, used: string
         : (api.names[root.kind as 'slot'] ?? {}),
   ) as [Record<string, unknown>, Record<string, unknown>]
   const fresh = added(Object.keys(now), Object.keys(before))
-  const hint = alike(root.name, fresh)
-  if (root.kind === 'event') return { path: named(eventSuccessor(root.name, baseline, target)), hint }
-  if (root.kind === 'class')
-    return { hint: only(fresh.filter((name) => name.split('_')[1] === root.name.split('_')[1])) }
+  const hints = alike(root.name, fresh)
+  if (root.kind === 'event') return { path: named(eventSuccessor(root.name, baseline, target)), hints }
+  if (root.kind === 'class') {
+    const rehashed = fresh.filter((name) => name.split('_')[1] === root.name.split('_')[1])
+    return { hints: rehashed.length === 1 ? rehashed : [] }
+  }
   // The same declaration in the same package, where nothing else came or went.
   const gone = added(Object.keys(before), Object.keys(now))
   const isTwin =
@@ -52,12 +55,16 @@ export function successorOf(path: Path, baseline: Api, target: Api, used: string
           String(namesOf(shapeAt(target, named(name) as Path))) === String(namesOf(shapeAt(baseline, path)))
       : (name: string): boolean =>
           !!now[name] && now[name] === before[root.name] && gone.filter((one) => before[one] === now[name]).length === 1
-  return { path: named(only(fresh.filter(isTwin))), hint }
+  return { path: named(only(fresh.filter(isTwin))), hints }
 }
 
-function alike(name: string, candidates: string[]): string | undefined {
+/** The few names that have this one as their last word, as `readItems` has `items`. Failing those, the nearest. */
+function alike(name: string, candidates: string[]): string[] {
+  const ending = name.replace(/^./, (letter) => letter.toUpperCase())
+  const longer = candidates.filter((candidate) => candidate.endsWith(ending))
+  if (longer.length > 0 && longer.length <= MAX_HINTS) return longer
   const nearest = candidates.length > 0 ? closest(name, candidates) : undefined
-  return nearest && distance(name, nearest) <= Math.max(name.length, nearest.length) / 2.5 ? nearest : undefined
+  return nearest && distance(name, nearest) <= Math.max(name.length, nearest.length) / 2.5 ? [nearest] : []
 }
 
 /** The modules that have all these names, and did not before. Failing that, those that had them all along. */
@@ -87,7 +94,7 @@ function memberSuccessor({ root, steps }: Path, baseline: Api, target: Api): Suc
   const renamed = (isExport && familyOf(before, now, target).get(name)) || sameCode
   const moved = isExport && !renamed && only(modulesWith([name], baseline, target))
   if (moved) return { path: { root: { kind: 'module', name: moved }, steps } }
-  return renamed ? { path: { root, steps: [...owner.steps, `.${renamed}`] } } : { hint: alike(name, fresh) }
+  return renamed ? { path: { root, steps: [...owner.steps, `.${renamed}`] } } : { hints: alike(name, fresh) }
 }
 
 /** Where many names lost their last word and gained the same new one, such as icons that no longer carry a size. */
