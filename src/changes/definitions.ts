@@ -1,4 +1,5 @@
 // Finds what an expression of the plugin's own stands for: a function, a class, an object or a text, also in another file.
+import { remembered } from '../system/values.ts'
 import { childAt, initialValue, isFunction, mentionsOf, type Node, nameOf, type Script, textOf } from './parse.ts'
 import type { PluginCode, PluginFile } from './plugin-code.ts'
 
@@ -60,7 +61,7 @@ export function definitionOf(code: PluginCode, { file, node: given }: Located, d
     case 'ThisExpression':
       return follow(selfOf(node))
     case 'NewExpression':
-      return follow(node.callee)
+      return follow(/^(Set|Map)$/.test(node.callee.name) ? node.arguments[0] : node.callee)
     case 'ImportNamespaceSpecifier':
     case 'ImportDefaultSpecifier':
     case 'ImportSpecifier': {
@@ -126,14 +127,26 @@ export function entriesOf(node: Node): Node[] {
   return node.properties ?? node.members ?? (isClass(node) ? node.body.body : [])
 }
 
+/** The expression that an object or a class gives a name, also through a spread. */
+export function propertyOf(code: PluginCode, { file, node }: Located, name: string, depth = 0): Located | undefined {
+  const entries = entriesOf(node)
+  const entry = entries.find((one) => nameOf(one) === name && one.value?.type !== 'TSDeclareMethod')
+  const value = entry?.value ?? entry?.initializer ?? setByConstructor({ file, node }, name)
+  if (value) return { file, node: value }
+  for (const from of [node.superClass, ...entries.map(({ argument }) => argument).reverse()].filter(Boolean)) {
+    const base = definitionOf(code, { file, node: from }, depth + 1)
+    const found = base && propertyOf(code, base, name, depth + 2)
+    if (found) return found
+  }
+  return undefined
+}
+
 export function memberOf(code: PluginCode, { file, node }: Located, name: string, depth = 0): Located | undefined {
   const follow = (next: Node, inFile = file): Located | undefined =>
     definitionOf(code, { file: inFile, node: next }, depth + 1)
   if (node.type !== 'Program') {
-    const entry = entriesOf(node).find((one) => nameOf(one) === name && one.value?.type !== 'TSDeclareMethod')
-    const value = entry?.value ?? entry?.initializer ?? setByConstructor({ file, node }, name)
-    const base = !value && follow(node.superClass)
-    return base ? memberOf(code, base, name, depth + 1) : follow(value)
+    const value = propertyOf(code, { file, node }, name, depth)
+    return value && follow(value.node, value.file)
   }
   for (const statement of depth > MAX_DEPTH ? [] : node.body) {
     const { type, declaration, specifiers = [], source, expression } = statement
@@ -156,6 +169,20 @@ export function memberOf(code: PluginCode, { file, node }: Located, name: string
     if (found) return found
   }
   return undefined
+}
+
+/** The text of a string, also where it is joined from constants. */
+export function textAt(code: PluginCode, { file, node: given }: Located, depth = 0): string | undefined {
+  const at = definitionOf(code, { file, node: given }) ?? { file, node: bare(heldBy(bare(given) ?? {}) ?? given) }
+  const { type, operator, left, right, quasis, expressions } = at.node ?? {}
+  const written = textOf(bare(given)) ?? textOf(at.node)
+  if (written !== undefined || depth > 2 || !(quasis || (type === 'BinaryExpression' && operator === '+')))
+    return written
+  const parts: (string | undefined)[] = (expressions ?? [left, right]).map((node: Node) =>
+    textAt(code, { file: at.file, node }, depth + 1),
+  )
+  if (parts.includes(undefined)) return undefined
+  return quasis ? String.raw({ raw: quasis.map(({ value }: Node) => value.cooked) }, ...parts) : parts.join('')
 }
 
 /** The function that runs when this is called or constructed. */
@@ -185,6 +212,16 @@ export function mentionsAcross(code: PluginCode, { file, node }: Located): Locat
   return [...own.map((mention) => ({ file, node: mention })), ...imported]
 }
 
+/** The identifier that declares an imported variable, in the file that it comes from. */
+export function exportedVariable(code: PluginCode, { file, node }: Located): Located | undefined {
+  const { imported, parent } = initialValue(node) ?? {}
+  const other = imported && code.imported(file, parent.source.value)
+  const declarators: Node[] =
+    other?.script?.program.body.flatMap((one: Node) => one.declaration?.declarations ?? []) ?? []
+  const found = declarators.find(({ id }) => id.name === imported.name)
+  return found && { file: other, node: found.id }
+}
+
 function exportedAs({ parent, name, start }: Node): string | undefined {
   if (parent.type === 'ExportSpecifier') return parent.exported.name
   if (parent.type === 'ExportDefaultDeclaration') return 'default'
@@ -193,14 +230,19 @@ function exportedAs({ parent, name, start }: Node): string | undefined {
   return statement?.type === 'ExportNamedDeclaration' ? name : undefined
 }
 
-function importsOf(code: PluginCode, from: PluginFile, name: string | undefined, depth = 0): Located[] {
+/** Each mention of a file's export in the files that import it. */
+export function importsOf(code: PluginCode, from: PluginFile, name: string | undefined, depth = 0): Located[] {
   if (!name || depth > MAX_DEPTH) return []
   return code.importersOf(from).flatMap(({ file, node: { type, specifiers = [] } }) => {
     if (type === 'ExportAllDeclaration') return importsOf(code, file, name, depth + 1)
     return specifiers.flatMap(({ type: kind, imported, local, exported }: Node) => {
       if (exported) return local.name === name ? importsOf(code, file, exported.name, depth + 1) : []
-      const isIt = (kind === 'ImportDefaultSpecifier' ? 'default' : imported?.name) === name && local.variable
-      return isIt ? mentionsOf(file.script as Script, local.variable).map((node) => ({ file, node })) : []
+      const isWhole = kind === 'ImportNamespaceSpecifier'
+      const isIt = isWhole || (kind === 'ImportDefaultSpecifier' ? 'default' : imported?.name) === name
+      return (isIt && local.variable ? mentionsOf(file.script as Script, local.variable) : []).flatMap((node) => {
+        if (!isWhole) return { file, node }
+        return node.parent.object === node && nameOf(node.parent) === name ? { file, node: node.parent } : []
+      })
     })
   })
 }
@@ -211,23 +253,32 @@ export function argumentsFor(code: PluginCode, { file, node }: Located): (Locate
   const parameter = declared?.parent?.left === declared ? declared?.parent : declared
   const helper = parameter?.parent
   const index = isFunction(helper) ? parametersOf(helper).indexOf(parameter) : -1
-  return (index < 0 ? [] : mentionsAcross(code, { file, node: helper.id ?? helper.parent.id })).flatMap((mention) => {
+  if (index < 0) return []
+  const isMethod = helper.parent.value === helper
+  const mentions = isMethod
+    ? callsWithText(code, { file, node: helper })
+    : mentionsAcross(code, { file, node: helper.id ?? helper.parent.id })
+  return mentions.flatMap((mention) => {
     const given = callOf(mention.node)?.arguments[index]
     return given ? { file: mention.file, node: given, helper } : []
   })
 }
 
-/** The items of the written list that a variable runs over, in `for…of` or in a callback such as `forEach`'s. */
-export function itemsFor(code: PluginCode, { file, node }: Located): Located[] {
-  const declared = node?.variable?.mentions[0]
-  const holder = declared?.parent
-  const loop = holder?.parent?.parent
-  const over =
-    loop?.type === 'ForOfStatement' && loop.left === holder.parent
-      ? loop.right
-      : holder?.params?.[0] === declared && holder?.parent.callee?.object
-  const list = over ? definitionOf(code, { file, node: over }) : undefined
-  return (list?.node.elements ?? []).filter(Boolean).map((item: Node) => ({ file: list?.file, node: item }))
+const methodCalls = new WeakMap<Node, Located[]>()
+
+/** The callees that name a method, in calls that start with a string. To find all calls would unfold a whole bundle. */
+function callsWithText(code: PluginCode, method: Located): Located[] {
+  const name = nameOf(method.node.parent)
+  const files = code.files.filter(
+    ({ side, isShipped }) => side === method.file.side && isShipped === method.file.isShipped,
+  )
+  return remembered(methodCalls, method.node, () =>
+    (name ? files : []).flatMap((file) =>
+      [...file.text.matchAll(new RegExp(`\\.${RegExp.escape(name ?? '')}\\(\\s*["'\`]`, 'g'))]
+        .map(({ index }) => ({ file, node: nodeAt(file, index + 1)?.parent }))
+        .filter((callee) => functionOf(code, callee)?.node === method.node),
+    ),
+  )
 }
 
 /** The innermost node at an offset. */

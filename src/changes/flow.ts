@@ -3,12 +3,14 @@
 
 import { messageOf } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
+import { alternativesOf } from './alternatives.ts'
 import {
   argumentsFor,
   bare,
   calleeName,
   callOf,
   definitionOf,
+  exportedVariable,
   functionOf,
   isClass,
   type Located,
@@ -187,7 +189,8 @@ export class Flow {
       if (call && /^(then|catch|finally)$/.test(name)) this.onList({ file: at.file, node: call }, name, value)
       else this.#host.readMember(at, name, value, then)
     } else if (value.field === name) then(value.value)
-    else if (call && value.field === '[]' && name === 'get') this.give({ file: at.file, node: call }, value.value)
+    else if (call && name === 'get' && ['[]', keyOf(call.arguments[0])].includes(value.field))
+      this.give({ file: at.file, node: call }, value.value)
     else if (call) this.onList({ file: at.file, node: call }, name, value)
   }
 
@@ -230,6 +233,8 @@ export class Flow {
       return this.store(inner(self), 'ctx', value)
     }
     const result = isHolder(value) && value.field === '()' ? value.value : undefined
+    const receiver = index === 0 && receiverOf(bare(call.callee))
+    if (receiver) return this.#giveTo(inner(receiver), value)
     if (index === 0 && HANDS_ON.test(name)) return this.give(at, value)
     if (index === 0 && (name === 'useMemo' || name === 'catch' || name === 'then'))
       return result && this.give(at, result)
@@ -237,12 +242,19 @@ export class Flow {
     if (index === 0 && name === 'map' && result) return this.give(at, { field: '[]', value: result })
     if (index > 0 && name === 'assign' && isHolder(value)) {
       const [target] = call.arguments
+      this.give(at, value)
       return target.type === 'ThisExpression'
         ? this.store(inner(selfOf(call)), value.field, value.value)
         : this.bind(inner(target), value)
     }
     if (index === 0 && name === 'useRef') return this.give(at, { field: 'current', value })
-    if (isCollected(call, index)) return this.bind(inner(bare(call.callee).object), { field: '[]', value })
+    const entry = name === 'fromEntries' && isHolder(value) && isHolder(value.value) && value.value.field === '1'
+    if (entry) return this.give(at, underComputedKey((value.value as Holder).value))
+    if (isCollected(call, index))
+      return this.bind(inner(bare(call.callee).object), {
+        field: name === 'set' ? keyOf(call.arguments[0]) : '[]',
+        value,
+      })
     if (index > 0 && (name === 'call' || name === 'bind'))
       return this.pass(functionOf(this.#code, inner(bare(call.callee).object)), index - 1, value)
     if (
@@ -264,6 +276,8 @@ export class Flow {
     for (const given of callee ? [] : argumentsFor(this.#code, inner(bare(call.callee)))) {
       if (this.#isOfCall(given.helper, value, given.node.parent)) this.pass(functionOf(this.#code, given), index, value)
     }
+    for (const one of callee ? [] : alternativesOf(this.#code, inner(call.callee)))
+      this.pass(functionOf(this.#code, one), index, value)
     if (!callee) return
     const { callers, returned } = this.#callsOf(callee.node)
     const { passed } = remembered(callers, call, () => ({ file, passed: [] as Path[] }))
@@ -280,9 +294,21 @@ export class Flow {
 
   /** A component gets these props. */
   #render(component: Located, props: Value): void {
+    if (isHolder(props) && props.field === 'value') this.#provide(component, props.value)
     const found = definitionOf(this.#code, component)
     if (found && isClass(found.node)) this.store(found, 'props', props)
-    this.pass(found && functionOf(this.#code, found), 0, props)
+    for (const one of alternativesOf(this.#code, component)) this.pass(functionOf(this.#code, one), 0, props)
+  }
+
+  /** The component may be a React context, or its provider. */
+  #provide({ file, node: given }: Located, value: Value): void {
+    const context = given.object && nameOf(given) === 'Provider' ? given.object : given
+    const at = { file, node: context }
+    for (const mention of mentionsAcross(this.#code, exportedVariable(this.#code, at) ?? at)) {
+      const { parent } = mention.node
+      if (parent.callee && /^use(Context)?$/.test(calleeName(parent) ?? ''))
+        this.give({ file: mention.file, node: parent }, value)
+    }
   }
 
   pass(callee: Located | undefined, index: number, value: Value): void {
@@ -388,8 +414,15 @@ export class Flow {
         return
       case 'MemberExpression':
         if (bare(node.object).type === 'ThisExpression') return this.store(at(selfOf(node)), nameOf(node), value)
-        return this.bind(at(node.object), { field: nameOf(node) ?? '[]', value })
+        return this.#fill(at(bare(node.object)), nameOf(node), value)
     }
+  }
+
+  /** An object gets a field. If it is a parameter, so do the objects that were passed. */
+  #fill(object: Located, field: string | undefined, value: Value): void {
+    const holders = field === undefined ? [{ field: '[]', value }, underComputedKey(value)] : [{ field, value }]
+    for (const one of [object, ...argumentsFor(this.#code, object)])
+      for (const holder of holders) this.bind(one, holder)
   }
 
   /** Gives the value to each `this.<field>` of a class or an object, and to the class's instances and relatives. */
@@ -444,11 +477,29 @@ function functionAround(start: Node): Node | undefined {
   return node
 }
 
+/** The field for a key of a map. One with written keys holds things of several kinds. */
+function keyOf(key: Node): string {
+  return textOf(key) ? `[${textOf(key)}]` : '[]'
+}
+
+/** A bag that is filled in a loop holds each service under its name. */
+function underComputedKey(value: Value): Holder {
+  const isService = isPath(value) && value.root.kind === 'service' && value.steps.length === 0
+  return { field: isService ? value.root.name : '[]', value }
+}
+
+/** What gets the argument of this callee: a state, for its setter, and a promise, for its `resolve`. */
+function receiverOf(callee: Node): Node | undefined {
+  const declared = callee.variable?.mentions[0]
+  const { elements, params, parent } = declared?.parent ?? {}
+  if (elements?.[1] === declared && parent?.init && calleeName(bare(parent.init)) === 'useState') return elements[0]
+  return declared && params?.[0] === declared && parent.callee?.name === 'Promise' ? parent : undefined
+}
+
 /** The argument is put into a list, a set or a map of the plugin's own. */
 function isCollected(call: Node, index: number): boolean {
   const name = calleeName(call)
-  // A map with written keys holds things of several kinds.
-  const isPut = name === 'set' ? index === 1 && !textOf(call.arguments[0]) : /^(push|unshift|add)$/.test(name ?? '')
+  const isPut = name === 'set' ? index === 1 : /^(push|unshift|add)$/.test(name ?? '')
   const owner = isPut && bare(bare(call.callee).object)
   if (!owner) return false
   const made = owner.type === 'Identifier' && bare(initialValue(owner))

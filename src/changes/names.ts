@@ -5,6 +5,7 @@ import { HOST_SCOPE } from '../registry/versions.ts'
 import { remembered, valueAt } from '../system/values.ts'
 import { nodeAt } from './definitions.ts'
 import { attributeOf, CLASS, DISPATCH, PROVIDED, SLOT } from './host-files.ts'
+import type { Node } from './parse.ts'
 import type { PluginCode, PluginFile } from './plugin-code.ts'
 import type { Use } from './reader.ts'
 import type { Root } from './snapshot.ts'
@@ -14,8 +15,10 @@ const TYPE_NAME = `["'\`](${NOT_MIME}[a-z][\\w-]*(?:/[\\w-]+)+)["'\`]`
 const SESSION_EVENT = new RegExp(`(?:\\btype\\s*[!=]==?|\\bcase)\\s*${TYPE_NAME}`, 'dg')
 /** Some minifiers put the constant first. */
 const SESSION_EVENT_FIRST = new RegExp(`${TYPE_NAME}\\s*[!=]==?\\s*[\\w$.?]{0,80}\\btype\\b`, 'dg')
+/** In a list or a constant, which a type is compared with elsewhere. */
+const SESSION_EVENT_KEPT = new RegExp(`(?:[[,]|[^=!<>]=)\\s*${TYPE_NAME}(?=\\s*(?:[\\],;\\n]|as\\b))`, 'dg')
 /** Also on a context that the reader lost track of. */
-const LISTENED = /\.\$?on\(\s*["'`]([\w.-]+\/[\w./-]+)["'`]/dg
+const LISTENED = /\bon(?:ce)?\(\s*["'`]([\w.-]+\/[\w./-]+)["'`]/dg
 const CLASS_NAME = `(${CLASS.source.replace(/^\(\?<=.*?\]\)/, '')})(?![\\w(])`
 const CLASS_SELECTOR = new RegExp(`(?<![\\w)\\]?]|\\.\\.)\\.${CLASS_NAME}`, 'dg')
 /** After a tag or another class. A key such as "menu.delete_all" looks the same, but for the capital or digit of a hash. */
@@ -24,11 +27,13 @@ const CLASS_PART = /\[class[*$^]=\\?["']?([\w-]{4,})/dg
 const ATTRIBUTE_SELECTOR = /\[(data-[a-z][\w-]*)(?=[\]=^*$~])/dg
 const SLOT_SELECTOR = /\[data-slot=\\?["']?([\w.-]+)/dg
 
-type Pattern = [RegExp, Root['kind'], Partial<Use>?]
+/** The last is the types of node that may hold the string. */
+type Pattern = [RegExp, Root['kind'], Partial<Use>?, RegExp?]
 const GUESS = { isGuess: true, isWait: true }
 const IN_CODE: Pattern[] = [
   [SESSION_EVENT, 'session event', GUESS],
   [SESSION_EVENT_FIRST, 'session event', GUESS],
+  [SESSION_EVENT_KEPT, 'session event', GUESS, /^(ArrayExpression|VariableDeclarator|TSAsExpression|TSEnumMember)$/],
   [LISTENED, 'event', GUESS],
 ]
 const IN_PAGE: Pattern[] = [
@@ -57,18 +62,20 @@ export function namedUses(code: PluginCode, rows: { inserted: string[]; changed:
       : [...(file.script ? IN_CODE : []), ...(file.side === 'page' ? IN_PAGE : [])]
     // A CSS module's classes get a hash of their own, but for those in `:global`.
     const isScoped = file.path.endsWith('.module.css')
-    return patterns.flatMap(([pattern, kind, more]) =>
+    return patterns.flatMap(([pattern, kind, more, holder]) =>
       [...file.text.matchAll(pattern)].flatMap(({ 1: name = '', indices }): Use[] => {
         const [start = 0, end = 0] = indices?.[1] ?? []
         const node = textAt(file, start, end)
-        return node ? [{ file, node, path: { root: { kind, name }, steps: [] }, ...more, ...(isScoped && GUESS) }] : []
+        return node && (!holder || holder.test(node.parent?.parent.type))
+          ? [{ file, node, path: { root: { kind, name }, steps: [] }, ...more, ...(isScoped && GUESS) }]
+          : []
       }),
     )
   })
 }
 
 /** In code, a name counts only inside a string: a comment may well speak of an older host. */
-function textAt(file: PluginFile, start: number, end: number): object | undefined {
+function textAt(file: PluginFile, start: number, end: number): Node | undefined {
   const literal = file.script && nodeAt(file, start)
   if (file.script && literal?.type !== 'Literal' && literal?.type !== 'TemplateElement') return undefined
   const before = file.text.slice(Math.max(literal?.start ?? 0, start - 2000), start)

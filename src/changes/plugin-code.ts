@@ -8,6 +8,7 @@ import { browserScriptOf, exportTarget, type Manifest } from '../registry/manife
 import type { Place } from '../report/schema.ts'
 import { messageOf } from '../system/errors.ts'
 import { firstAbove, isRecord, remembered } from '../system/values.ts'
+import { type Aliases, readAliases } from './aliases.ts'
 import { type Located, nodeAt } from './definitions.ts'
 import { type Node, parseScript, type Script } from './parse.ts'
 import type { Side } from './snapshot.ts'
@@ -17,7 +18,7 @@ const MAX_CHARACTERS = 96 * 2 ** 20
 const CODE = /\.([cm]?[jt]s|[jt]sx)$/
 const ENDINGS = ['', '.ts', '.tsx', '.mts', '.js', '.jsx', '.mjs', '.cjs']
 const NOT_SOURCE = /(^|\/)(_*tests?_*|e2e|scripts|fixtures)\/|\.(test|spec|d)\.\w+$/
-const RELATIVE_IMPORT = /(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'?\n]*)/g
+const IMPORT = /(?:from|import|require)\s*\(?\s*["']([^"'?\n]{1,300})/g
 const EXPORTS_APPLY = /export\s+(async\s+)?(function|const)\s+apply\b|__ModuleLoader__/
 
 export interface PluginFile {
@@ -37,15 +38,17 @@ export class PluginCode {
   /** Each file that could not be read, and why. */
   readonly notRead: string[] = []
   readonly manifest: Manifest
-  readonly #read: (path: string) => Promise<string | undefined>
+  readonly #read: Files['read']
   readonly #paths: Set<string>
+  readonly #aliases: Aliases
   readonly #loaded = new Map<string, PluginFile | undefined>()
   readonly #maps = new Map<string, Promise<TraceMap | undefined>>()
   readonly #lineStarts = new Map<string, number[]>()
   #importers?: Map<PluginFile | undefined, Located[]>
   #size = 0
 
-  private constructor(manifest: Manifest, paths: string[], read: (path: string) => Promise<string | undefined>) {
+  private constructor(manifest: Manifest, paths: string[], read: Files['read'], aliases: Aliases) {
+    this.#aliases = aliases
     this.manifest = manifest
     this.#paths = new Set(paths)
     this.#read = read
@@ -54,7 +57,8 @@ export class PluginCode {
   /** Runs nothing. `folder` is the plugin's, among the files. */
   static async read(files: Files, folder: string, manifest: Manifest): Promise<PluginCode> {
     const paths = (await files.list(folder)).map((path) => posix.relative(folder, path)).sort()
-    const code = new PluginCode(manifest, paths, (path) => files.read(posix.join(folder, path)))
+    const read: Files['read'] = (path) => files.read(posix.join(folder, path))
+    const code = new PluginCode(manifest, paths, read, await readAliases(manifest, paths, read))
     const { exports, main } = manifest
     const subpaths =
       isRecord(exports) && Object.keys(exports)[0]?.startsWith('.')
@@ -107,6 +111,11 @@ export class PluginCode {
     return code
   }
 
+  #resolve(from: string, spec: string): string | undefined {
+    const paths = spec.startsWith('.') ? [posix.join(posix.dirname(from), spec)] : this.#aliases(spec)
+    return paths.map((path) => this.#find(path)).find(Boolean)
+  }
+
   /** The file that a path names, as Node or a TypeScript compiler would find it. */
   #find(path: string): string | undefined {
     const stem = path.replace(/\.[cm]?jsx?$|\/$/, '')
@@ -149,8 +158,8 @@ export class PluginCode {
       this.notRead.push(`${path}, which could not be read: ${messageOf(error)}.`)
     }
     const file = this.#loaded.get(key)
-    for (const { 0: whole, 1: spec = '', index } of CODE.test(path) ? (text?.matchAll(RELATIVE_IMPORT) ?? []) : []) {
-      const other = this.#find(posix.join(posix.dirname(path), spec))
+    for (const { 0: whole, 1: spec = '', index } of CODE.test(path) ? (text?.matchAll(IMPORT) ?? []) : []) {
+      const other = this.#resolve(path, spec)
       // An import may be commented out.
       if (other && (!file || nodeAt(file, index + whole.length)?.type === 'Literal'))
         await this.#load(other, side, isShipped, false)
@@ -170,9 +179,7 @@ export class PluginCode {
   }
 
   imported(from: PluginFile, spec: string): PluginFile | undefined {
-    return spec.startsWith('.')
-      ? this.#loaded.get(`${from.side} ${this.#find(posix.join(posix.dirname(from.path), spec))}`)
-      : undefined
+    return this.#loaded.get(`${from.side} ${this.#resolve(from.path, spec)}`)
   }
 
   #startsOf({ path, text }: PluginFile): number[] {

@@ -3,20 +3,23 @@
 
 import { HOST_SCOPE } from '../registry/versions.ts'
 import { remembered } from '../system/values.ts'
+import { alternativesOf } from './alternatives.ts'
 import {
   bare,
   callOf,
   definitionOf,
   entriesOf,
   functionOf,
+  importsOf,
   isClass,
-  itemsFor,
   type Located,
   memberOf,
   mentionsAcross,
   nodeAt,
   parametersOf,
+  propertyOf,
   returnedBy,
+  textAt,
   WRAPPERS,
 } from './definitions.ts'
 import { extend, Flow, isAssigned, isValueMention, type Value } from './flow.ts'
@@ -107,29 +110,32 @@ export class Reader {
     )
   }
 
-  #textAt(at: Located): string | undefined {
-    return textOf(bare(at.node)) ?? textOf(definitionOf(this.#code, at)?.node)
-  }
-
   #addOwn(kind: Root['kind'], name: Located): void {
-    this.own.add(`${kind} ${this.#textAt(name)}`)
+    for (const one of alternativesOf(this.#code, name)) this.own.add(`${kind} ${textAt(this.#code, one)}`)
   }
 
   #named(at: Located, kind: Root['kind'], more: Partial<Use> = {}): Path | undefined {
-    const name = this.#textAt(at)
-    return name ? this.#use(at, { root: { kind, name }, steps: [] }, more).path : undefined
+    const name = textAt(this.#code, at)
+    // The plugin may send a joined name where we cannot see it.
+    const isJoined = !textOf(bare(at.node)) && !textOf(definitionOf(this.#code, at)?.node)
+    return name
+      ? this.#use(at, { root: { kind, name }, steps: [] }, { ...more, ...(isJoined && { isGuess: true }) }).path
+      : undefined
   }
 
   /** In a loop over names it is each of them, and in a helper each that a caller gives. */
-  #eachNamed(at: Located, kind: Root['kind'], more: Partial<Use>, then = (_: Path): void => {}): void {
-    const variable = { file: at.file, node: bare(at.node) }
-    const add = (name: Located, use: Partial<Use>): void => {
-      const path = this.#named(name, kind, use)
-      if (path) then(path)
+  #eachAwaited(at: Located, kind: Root['kind'], callback: Located | undefined): void {
+    const add = (name: Located, own: Located | undefined, runs = own): void => {
+      const path = this.#named(name, kind, { isWait: true, callback: own && (functionOf(this.#code, own) ?? own) })
+      if (path && runs && kind === 'event') this.#passParameters(functionOf(this.#code, runs), path)
     }
-    for (const one of [at, ...itemsFor(this.#code, variable)]) add(one, more)
+    const names = alternativesOf(this.#code, at)
+    // A table gives each name a callback of its own.
+    const callbacks = callback ? alternativesOf(this.#code, callback) : []
+    for (const [index, name] of names.entries())
+      add(name, callbacks.length === names.length ? callbacks[index] : callback)
     // Its callers share the helper's callback, which does not make one name the fallback of another.
-    this.#flow.forEachGiven(variable, (name) => add(name, { ...more, callback: undefined }))
+    this.#flow.forEachGiven({ file: at.file, node: bare(at.node) }, (name) => add(name, undefined, callback))
   }
 
   #seedApply({ file, node }: Located): void {
@@ -210,11 +216,14 @@ export class Reader {
     const made = callee && initialValue(callee)
     const isMade = made && !isFunction(made) && /require|import\.meta/i.test(file.text.slice(made.start, made.end))
     const isRequire = callee && (/require/i.test(callee.name) || !made || isMade)
-    if (!isRequire && parent.source !== node) return
+    const isAssignedImport = parent.type === 'TSExternalModuleReference' && parent.parent.importKind !== 'type'
+    if (!isRequire && !isAssignedImport && parent.source !== node) return
     if (parent.specifiers?.length > 0 && !specifiers.some(isUsed)) return
     const module = this.#named(at, 'module')
     if (!module) return
     if (isRequire || parent.type === 'ImportExpression') this.#flow.give({ file, node: parent }, module)
+    if (isAssignedImport) this.#flow.bind({ file, node: parent.parent.id }, module)
+    if (parent.type === 'ExportAllDeclaration') this.#passOn(file, parent.exported?.name, module)
     for (const specifier of specifiers.filter(isUsed)) {
       const name =
         specifier.type === 'ImportDefaultSpecifier'
@@ -225,8 +234,23 @@ export class Reader {
     }
   }
 
+  /** A file of the plugin's exports all of a module, under a name or as its own exports. */
+  #passOn(from: PluginFile, name: string | undefined, module: Path): void {
+    for (const at of importsOf(this.#code, from, name)) if (isValueMention(at.node)) this.#flow.give(at, module)
+    for (const { file, node } of name ? [] : this.#code.importersOf(from)) {
+      for (const specifier of node.importKind === 'type' ? [] : (node.specifiers ?? [])) {
+        const local = { file, node: specifier.local }
+        if (!specifier.imported || definitionOf(this.#code, local)) continue
+        // It may come from another module that the file passes on.
+        const path = extend(module, `.${specifier.imported.name}`)
+        if (mentionsAcross(this.#code, local).some((mention) => isValueMention(mention.node)))
+          this.#flow.bind(local, this.#use({ file, node: specifier }, path, { isGuess: true }).path)
+      }
+    }
+  }
+
   #readContext(at: Located, name: string | undefined, then: (member: Value) => void): void {
-    if (name === undefined) return this.#throughGetter({ file: at.file, node: at.node.property })
+    if (name === undefined) return this.#throughName({ file: at.file, node: at.node.property }, then)
     if (name === 'root' || (name === 'reflect' && /^(get|provide)$/.test(nameOf(at.node.parent) ?? '')))
       return then('ctx')
     if (isAssigned(at.node)) return void this.own.add(`service ${name}`)
@@ -254,11 +278,9 @@ export class Reader {
     else if (method === 'get') {
       const service = this.#named(first, 'service')
       if (service) this.#flow.give({ file, node: call }, service)
-      else this.#throughGetter(first)
+      else this.#throughName(first, (found) => this.#flow.give({ file, node: call }, found))
     } else if (method === 'on' || method === 'once') {
-      this.#eachNamed(first, 'event', { isWait: true, callback: callback ?? second }, (event) =>
-        this.#passParameters(callback, event),
-      )
+      this.#eachAwaited(first, 'event', second)
     } else if (SENDS.test(method)) {
       // A carrier may come before the name.
       for (const name of second ? [first, second] : [first]) this.#addOwn('event', name)
@@ -271,8 +293,11 @@ export class Reader {
     return true
   }
 
-  /** A helper that takes a service's name, as `(name) => ctx.get(name)` does, gives that service to its caller. */
-  #throughGetter(name: Located): void {
+  /** A service is read by a name that is not written there. A helper, as `(name) => ctx.get(name)`, gives it to its caller. */
+  #throughName(name: Located, then: (service: Value) => void): void {
+    // A list may hold the names of several hosts, so a name in it is no use by itself.
+    for (const text of alternativesOf(this.#code, name).map((one) => textAt(this.#code, one)))
+      if (text && !OF_CORDIS.test(text)) then({ root: { kind: 'service', name: text }, steps: [] })
     this.#flow.forEachGiven(name, ({ file, node }) => {
       const service = !OF_CORDIS.test(textOf(node) ?? '') && this.#named({ file, node }, 'service')
       if (service) this.#flow.give({ file, node: node.parent }, service)
@@ -313,11 +338,11 @@ export class Reader {
   }
 
   #onSlots(method: string, [first]: Located[], [, callback]: (Located | undefined)[]): void {
-    if (method === 'inject' && first) this.#eachNamed(first, 'slot', { isWait: true, callback })
+    if (method === 'inject' && first) this.#eachAwaited(first, 'slot', callback)
     const options = method === 'register' && first && definitionOf(this.#code, first)
     if (!options) return
-    const name = entriesOf(options.node).find((entry) => entry.key && nameOf(entry) === 'name')?.value
-    if (name) this.#eachNamed({ file: options.file, node: name }, 'slot', { isWait: true, callback })
+    const name = propertyOf(this.#code, options, 'name')
+    if (name) this.#eachAwaited(name, 'slot', callback)
     this.#flow.pass(callback, 0, { root: { kind: 'slot props', name: '' }, steps: [] })
     // What `inject` returns is added to the component's props.
     const inject = memberOf(this.#code, options, 'inject')

@@ -105,6 +105,25 @@ describe('a service is followed', () => {
       'into an inherited constructor': 'class B { constructor(s) { s.pin() } }\nclass A extends B {}\nnew A(ctx.notes)',
       'through a method that is bound': 'const pin = ctx.notes.pin.bind(ctx.notes); pin()',
       'through a conditional': '(config.on ? ctx.notes : undefined).pin()',
+      'through a bag that a loop fills':
+        'const bag = {}; for (const name of ["notes", "clock"]) bag[name] = ctx.get(name); bag.notes.pin()',
+      'through a bag that is made from entries':
+        'const bag = Object.fromEntries(["notes", "clock"].map((n) => [n, ctx.get(n)])); bag.notes.pin()',
+      'through a Map with written keys': 'const bag = new Map(); bag.set("notes", ctx.notes); bag.get("notes").pin()',
+      'through a bag that a helper fills':
+        'const bag = {}; fill(bag, ctx); function fill(b, c) { b.notes = c.notes }\nbag.notes.pin()',
+      'out of Object.assign': 'const bag = Object.assign({}, { notes: ctx.notes }); bag.notes.pin()',
+      'out of a method that takes the name':
+        'const make = (c) => ({ get: (n) => c.get(n) }); const bag = make(ctx); bag.get("notes").pin()',
+      'out of a class that takes the name':
+        'class Bag { constructor(c) { this.c = c } get(n) { return this.c.get(n) } }\nnew Bag(ctx).get("notes").pin()',
+      'through a promise of its own':
+        'const ready = new Promise((resolve) => ctx.inject(["notes"], (c) => resolve(c.notes))); (await ready).pin()',
+      'into each function of a list':
+        'const a = (c) => c.notes.pin(), b = () => {}; for (const setup of [a, b]) setup(ctx)',
+      'into a method of each object of a list':
+        'const a = { install(c) { c.notes.pin() } }; [a].forEach((m) => m.install(ctx))',
+      'into a table of handlers': 'const handlers = { a: (c) => c.notes.pin() }; handlers[config.kind](ctx)',
       'past an optional service': 'ctx.get("notes")?.pin()',
     }),
   )('%s', async (_, body) => expect(await symbolsIn({ 'index.js': inApply(body) })).toEqual(['notes.pin']))
@@ -224,9 +243,96 @@ describe('each kind of loss is named', () => {
     ]))
 })
 
+describe('an event is named', () => {
+  test.each(
+    cases({
+      'in a Set': 'for (const name of new Set(["chat/opened"])) ctx.on(name, go)',
+      'by a key, through Object.entries':
+        'const H = { "chat/opened": go }; for (const [n, f] of Object.entries(H)) ctx.on(n, f)',
+      'by a key, through Object.keys':
+        'const H = { "chat/opened": go }; for (const n of Object.keys(H)) ctx.on(n, H[n])',
+      'by a value of a table': 'const H = { a: "chat/opened" }; for (const n of Object.values(H)) ctx.on(n, go)',
+      'in a list of pairs': 'for (const [n, f] of [["chat/opened", go]]) ctx.on(n, f)',
+      'in a list of objects': 'for (const { name, run } of [{ name: "chat/opened", run: go }]) ctx.on(name, run)',
+      'in a template': 'const NS = "chat"; ctx.on(`${NS}/opened`, go)',
+      'in a sum': 'const NS = "chat"; ctx.on(NS + "/opened", go)',
+      'to a bound `on`': 'const on = ctx.on.bind(ctx); on("chat/opened", go)',
+      'by a key, in for…in': 'const H = { "chat/opened": go }; for (const name in H) ctx.on(name, H[name])',
+      'in a list inside a list': 'const A = ["chat/opened"]; for (const name of [...A]) ctx.on(name, go)',
+      'on one side of a conditional': 'ctx.on(config.a ? "chat/opened" : config.event, go)',
+    }),
+  )('%s', async (_, body) => expect(await symbolsIn({ 'index.js': inApply(body) })).toEqual(['chat/opened']))
+
+  test('in a table, whose listeners each get their own event', async () => {
+    const table = '{ "note/pinned": (mine) => mine.colour, "note/saved": go, "chat/closed": ({ cause }) => cause }'
+    const body = `for (const [name, run] of Object.entries(${table})) ctx.on(name, run)`
+    expect(await symbolsIn({ 'index.js': inApply(body) })).toEqual(['chat/closed.cause', 'note/pinned'])
+  })
+})
+
+test.each(
+  cases({
+    'a Set': 'const KINDS = new Set(["chat/scrap"]); ctx.on("note/saved", (e) => KINDS.has(e.type))',
+    'a list': 'ctx.on("note/saved", (e) => ["chat/line", "chat/scrap"].includes(e.type))',
+    'a constant': 'const SCRAP = "chat/scrap"; ctx.on("note/saved", (e) => e.type === SCRAP)',
+  }),
+)('a session event type is found in %s', async (_, body) =>
+  expect(await symbolsIn({ 'index.js': inApply(body) })).toEqual(['chat/scrap']),
+)
+
+describe('an import is followed', () => {
+  const helper = 'export const go = (c) => c.notes.pin()'
+  const using = (spec: string) => `import { go } from '${spec}'\n${inApply('go(ctx)')}`
+
+  test.each([
+    ['paths', '@/deep/go', { 'tsconfig.json': '{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }' }],
+    [
+      'paths from a base, in a file with a BOM, comments and CRLF',
+      '~go',
+      {
+        'tsconfig.build.json':
+          '\uFEFF{\r\n\t// ours\r\n"compilerOptions": { "baseUrl": "src", "paths": { "~go": ["none", "deep/go.ts"], }, }\r\n}',
+      },
+    ],
+    ['imports, beside settings that do not parse', '#deep/go', { 'tsconfig.json': '{ "compilerOptions": [' }],
+  ])('through %s', async (_, spec, settings) => {
+    const files = { 'src/index.ts': using(spec), 'src/deep/go.ts': helper, ...settings }
+    const { lines } = await read(files, { imports: { '#deep/*': { import: './src/deep/*.js' } } })
+    expect(lines).toEqual(['notes.pin src/deep/go.ts:1'])
+  })
+
+  test('through a namespace of its own', async () => {
+    const files = {
+      'index.js': `import * as state from './state.js'\n${inApply('state.keep(ctx); state.host.notes.pin()')}`,
+      'state.js': 'export let host\nexport function keep(c) { host = c }',
+    }
+    expect(await symbolsIn(files)).toEqual(['notes.pin'])
+  })
+
+  test.each([
+    [
+      'export *',
+      "import { dropped, mine } from './host.js'\ndropped(mine)",
+      `export * from '${KIT}'\nexport * from 'x'`,
+    ],
+    ['export * as', "import { kit } from './host.js'\nkit.dropped()", `export * as kit from '${KIT}'`],
+    ['import = require', `import kit = require('${KIT}')\nkit.dropped()`, ''],
+  ])('through %s', async (_, index, host) =>
+    expect(await symbolsIn({ 'src/index.ts': index, 'src/host.ts': host })).toEqual(['dsh-kit#dropped']),
+  )
+})
+
 describe("the plugin's own things are not the host's", () => {
   test.each(
     cases({
+      'another key of its Map':
+        'const bag = new Map(); bag.set("notes", ctx.notes); bag.set("mine", mine); bag.get("mine").pin()',
+      'a list of services to try': '["ledger", "accounts"].map((name) => ctx.get(name)).find(Boolean).credit()',
+      'an event whose name it joins': 'const NS = "mine"; ctx.on(`${NS}/done`, go)',
+      'the events that it sends from a list':
+        'const ALL = ["mine/a", "mine/b"]; ALL.forEach((name) => ctx.emit(name)); ctx.on("mine/a", go)',
+      'a list with both types of a session event': 'const KINDS = ["chat/scrap", "chat/piece"]',
+      'a type that it only logs': 'log("saw", "chat/scrap", 1)',
       'its own session.events': 'const session = { events: [] }; ctx.on("chat/closed", () => session.events.push(1))',
       'a parameter of the same name':
         'const count = (session) => session.events; count(load()); ctx.on("chat/closed", ({ session }) => session.id)',
@@ -401,6 +507,33 @@ describe('the browser half', () => {
   ])('%s', async (_, body, symbols) =>
     expect(await symbolsIn({ 'client.js': inFactory(`return { apply(ctx) {\n${body}\n} }`) })).toEqual(symbols),
   )
+
+  test.each(
+    cases({
+      'a React context':
+        'const C = React.createContext(); function In() { React.useContext(C).tabs.focus() }\nctx.slots.register({ name: "desk.top" }, () => h(C.Provider, { value: ctx }, h(In)))',
+      'a state that is set later':
+        'function In() { const [t, setT] = React.useState(null); React.useEffect(() => setT(ctx.tabs)); t.focus() }\nctx.slots.register({ name: "desk.top" }, In)',
+      'one of two components':
+        'const A = (p) => p.tabs.focus(), In = config.a ? A : B; ctx.slots.register({ name: "desk.top" }, () => h(In, { tabs: ctx.tabs }))',
+    }),
+  )('a service is followed through %s', async (_, body) =>
+    expect(await symbolsIn({ 'client.js': inFactory(`return { apply(ctx) { ${body} } }`) })).toEqual(['tabs.focus']),
+  )
+
+  test('a React context in a file of its own', async () => {
+    const files = {
+      'src/client.tsx': `import { Host } from './host'\nimport './inner'\n${inApply('show(<Host.Provider value={ctx} />)')}`,
+      'src/host.ts': 'export const Host = createContext()',
+      'src/inner.tsx': "import { Host } from './host'\nconst In = () => useContext(Host).tabs.focus()",
+    }
+    expect(await symbolsIn(files)).toEqual(['tabs.focus'])
+  })
+
+  test('a slot is named in options that are spread', async () => {
+    const body = 'const base = { name: "wall.hook" }; ctx.slots.register({ ...base, id: "a" }, A)'
+    expect(await symbolsIn({ 'client.js': inFactory(`return { apply(ctx) { ${body} } }`) })).toEqual(['wall.hook'])
+  })
 
   test("a CSS module's classes are its own", async () => {
     const css = '.header_title {}\n:global(.Qw7rTy_banner) {}\n'
