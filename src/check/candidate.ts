@@ -3,17 +3,25 @@
 import { existsSync, mkdtempSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { PluginUses } from '../changes/losses.ts'
+import type { PluginCode } from '../changes/plugin-code.ts'
 import { checkoutFiles } from '../plugin/checkout.ts'
 import { readLayer } from '../plugin/patches.ts'
 import { SETTINGS_FILE } from '../plugin/settings.ts'
 import { loadSubjects, registrySubject, type Subject } from '../plugin/subjects.ts'
+import { specsOf } from '../registry/manifest.ts'
 import { unpackCode } from '../registry/tarball.ts'
 import { InputError } from '../system/errors.ts'
 import { lazy } from '../system/values.ts'
 import type { Setup } from './attempt/sandbox.ts'
 import { type Packed, type Packer, pack } from './pack/pack.ts'
 
-export type Candidate = Pick<Setup, 'companions' | 'profile' | 'patch' | 'env' | 'calls' | 'browser'> & {
+/** The host's web server, as a service or as a row, and Node's own modules for one. */
+const HTTP = /web-?server|["'`](node:)?(https?|http2|net|zlib)["'`]/i
+
+export type Candidate = Pick<
+  Setup,
+  'companions' | 'profile' | 'patch' | 'env' | 'calls' | 'browser' | 'touchesHttp'
+> & {
   plugin: Packed
   uses(): Promise<PluginUses>
 }
@@ -28,10 +36,12 @@ export async function prepareCandidate(
   if (patch) readLayer(patch)
   const companions = await Promise.all(names.map((name) => findCompanion(name, subject, packer)))
   const [plugin, ...packed] = await Promise.all([subject, ...companions.flat()].map((one) => pack(one, packer)))
+  const uses = lazy(() => readUses(plugin as Packed, packer.folder))
   // The command line reserves `desktop`, which is the web app under Electron.
   return {
     plugin: plugin as Packed,
-    uses: lazy(() => readUses(plugin as Packed, packer.folder)),
+    uses,
+    touchesHttp: async () => packed.length > 0 || !!patch || touchesHttp((await uses()).code),
     companions: packed,
     profile: profile === 'desktop' ? 'web' : profile,
     patch,
@@ -39,6 +49,15 @@ export async function prepareCandidate(
     calls,
     browser: subject.settings.browser === false ? undefined : browser,
   }
+}
+
+/** Code that we have not read may do anything. */
+function touchesHttp({ files, notRead, manifest }: PluginCode): boolean {
+  return (
+    notRead.length > 0 ||
+    specsOf(manifest.dependencies).length > 0 ||
+    files.some(({ side, text }) => side === 'server' && HTTP.test(text))
+  )
 }
 
 /** From the plugin's folder, or failing that from the repository's root. */

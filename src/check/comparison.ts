@@ -85,28 +85,34 @@ export function newFailures(attempt: Attempt, baseline: RunSummary | undefined):
   })
 }
 
+/** For each kind of wait: the feature that shows it answered, the one that users notice, and how its loss is told. */
+const WAITS: Partial<Record<Loss['kind'], { answer: string; noticed: string; proof: string }>> = {
+  event: { answer: 'listener', noticed: 'listener', proof: 'its listener no longer fires' },
+  service: { answer: 'child', noticed: 'child', proof: 'the child that waits for it no longer starts' },
+  slot: { answer: 'slot', noticed: 'component', proof: 'its component no longer comes on screen' },
+}
+
+/** A component's feature may end in its key. */
+function didWork({ worked }: RunSummary, kind: string | undefined, symbol: string): boolean {
+  return worked.some((one) => one === `${kind}:${symbol}` || one.startsWith(`${kind}:${symbol} (`))
+}
+
 /** What the baseline run showed to work through a symbol that is now gone. */
 function proofOf(
   { kind, symbol, uses, guard, isOnBaseline, isAdapted }: Loss,
   target: RunSummary,
   baseline: RunSummary,
 ): string | undefined {
-  const stopped = (isIt: (feature: string) => boolean): boolean =>
-    baseline.worked.some(isIt) && !target.worked.some(isIt)
+  const { noticed, proof } = WAITS[kind] ?? {}
   if (!isOnBaseline || isAdapted) return undefined
   if (kind === 'row id') return "the host's row is now lost"
-  if (kind === 'event' && stopped((one) => one === `listener:${symbol}`)) return 'its listener no longer fires'
-  if (kind === 'service' && stopped((one) => one === `child:${symbol}`))
-    return 'the child that waits for it no longer starts'
-  if (kind === 'slot' && stopped((one) => one === `component:${symbol}` || one.startsWith(`component:${symbol} (`)))
-    return 'its component no longer comes on screen'
+  if (didWork(baseline, noticed, symbol) && !didWork(target, noticed, symbol)) return proof
   return guard !== 'else' && uses.some(({ wasReached }) => wasReached) ? 'it now gets `undefined`' : undefined
 }
 
 /** The host lacks it, and the run shows that a companion or a dependency brought it. */
-function wasAnswered({ kind, symbol }: Loss, { worked }: RunSummary): boolean {
-  const feature = { service: 'child', event: 'listener', slot: 'slot' }[kind as string]
-  return worked.some((one) => one === `${feature}:${symbol}`)
+function wasAnswered({ kind, symbol }: Loss, target: RunSummary): boolean {
+  return didWork(target, WAITS[kind]?.answer, symbol)
 }
 
 /** The loss that an error is about: by its symbol, by a name in its message, or by its line. */

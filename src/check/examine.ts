@@ -82,7 +82,15 @@ export class Examiner {
 
     const found = await findConfinement()
     const [confinement, unconfined] = typeof found === 'string' ? [undefined, found] : [found]
-    const open: Setup = { ...candidate, runtime, exempt: asked && !asked.covered ? [`${name}@${version}`] : [] }
+    const open: Setup = {
+      ...candidate,
+      runtime,
+      exempt: asked && !asked.covered ? [`${name}@${version}`] : [],
+      whileBooting: () => {
+        candidate.uses().catch(() => {})
+        this.#runtimes.isIntact(runtime)
+      },
+    }
     // `calls` are the author's own wish, and keep the network. So they get runs of their own, with no invented input.
     const setup = confinement ? { ...open, confinement, calls: [] } : open
     const options = {
@@ -92,7 +100,6 @@ export class Examiner {
     const trying = tryPlugin(setup, options)
     // Both take a core, and the first host of a check leaves one free once its installer has started.
     setImmediate(() => this.#snapshot(runtime).catch(() => {}))
-    setTimeout(() => candidate.uses().catch(() => {}), 400).unref()
     const tries = await trying
     const hasTurn = (made: Attempt): boolean =>
       'turn' in made.times && !made.observations.some((seen) => seen.severity === 'error' && seen.stage === 'turn')

@@ -2,7 +2,7 @@
 import type { FindingCode } from '../report/catalog.ts'
 import type { StageName } from '../report/schema.ts'
 import { diagnose, firstLines } from './attempt/diagnose.ts'
-import { type Attempt, type Observation, observation, type SideNote } from './attempt/record.ts'
+import { type Attempt, logOf, type Observation, observation, type SideNote } from './attempt/record.ts'
 import type { Absence, Feature } from './probe/protocol.ts'
 
 export type FailureNote = Extract<SideNote, { type: 'failure' }>
@@ -147,7 +147,7 @@ export function withFailures(attempt: Attempt, symbolOf: SymbolOf): Attempt {
     const told = observations.find((seen) => seen.message.includes(text.slice(0, 200)) && !seen.feature)
     if (told) {
       told.symbol ??= error?.symbol
-      told.log ??= observation(told.stage, told.code, '', note.error.stack).log
+      told.log ??= logOf(note.error.stack)
       told.feature = note.feature
     } else if (error) observations.push(error)
   }

@@ -12,14 +12,12 @@ import type { Packument, Registry } from '../registry/registry.ts'
 import { hostPackument, readRelease } from '../registry/release.ts'
 import { exactVersion, HOST_PACKAGE, sortVersions } from '../registry/versions.ts'
 import { cachePath, discard, isIntact, readCached, writeCached } from '../system/cache.ts'
-import { within } from '../system/deadline.ts'
 import { InputError, isDiskFull, RegistryError } from '../system/errors.ts'
 import { lazy, remembered } from '../system/values.ts'
 import type { Runtime } from './attempt/sandbox.ts'
 
 /** How long we go by what we last saw of old hosts, which only serve as baselines. */
 const OLD_NEWS_LASTS_MS = 3600_000
-const BOOTING_AFTER_MS = 600
 
 /** Somewhere that keeps folders of our cache between machines, such as the Actions cache. */
 export interface RemoteCache {
@@ -45,6 +43,8 @@ export interface Runtimes {
   registry: Registry
   /** Throws as `installHost` and `nodeFor` do. Before any plugin code has run, the host may be saved remotely. */
   prepare(version: string, maySave?: boolean): Promise<Runtime>
+  /** Whether the host's files are as they were installed. It looks once, at 15,000 file sizes. */
+  isIntact(runtime: Runtime): boolean
   /** Does the work again on a new install if the host's files turn out to have changed. */
   use<Value>(version: string, work: (runtime: Runtime) => Promise<Value>): Promise<Value>
   /** The newest older host that the plugin covers and that can be installed, or else the newest that it covers. */
@@ -86,13 +86,13 @@ export function createRuntimes({ registry, remoteCache, onProgress, baseline: gi
     })
   }
 
+  const isHostIntact = (runtime: Runtime): boolean => remembered(verified, runtime, () => isIntact(runtime.host.folder))
+
   async function use<Value>(version: string, work: (runtime: Runtime) => Promise<Value>): Promise<Value> {
     const runtime = await prepare(version)
     const done = work(runtime)
-    // Reading 15,000 file sizes costs nothing while we only wait for the host to boot.
-    await within(BOOTING_AFTER_MS, done).catch(() => {})
-    if (remembered(verified, runtime, () => isIntact(runtime.host.folder))) return done
     await Promise.allSettled([done])
+    if (isHostIntact(runtime)) return done
     if ((await prepare(version)) === runtime) {
       discard(runtime.host.folder)
       runtimes.set(
@@ -172,5 +172,5 @@ export function createRuntimes({ registry, remoteCache, onProgress, baseline: gi
 
   const listed = lazy(hostListing)
   const listing: Registry['listing'] = (name) => (name === HOST_PACKAGE ? listed() : registry.listing(name))
-  return { registry: { ...registry, listing }, prepare, use, baseline, hostBefore }
+  return { registry: { ...registry, listing }, prepare, isIntact: isHostIntact, use, baseline, hostBefore }
 }

@@ -1,6 +1,6 @@
 // The text that takes the place of each use in one file, in the file's own style.
 import { newlineOf, type Splice } from '../bump/edit/splice.ts'
-import { bare } from '../changes/definitions.ts'
+import { bare, calleeName } from '../changes/definitions.ts'
 import { isFunction, type Node } from '../changes/parse.ts'
 import type { PluginFile } from '../changes/plugin-code.ts'
 import type { Use } from '../changes/reader.ts'
@@ -141,15 +141,16 @@ class Writer {
     return `import(${this.#string(module)}${this.#isTyped ? ' as string' : ''})`
   }
 
-  #replace(node: Node, text: string): true {
+  /** With `end` at the node's start, the text goes before it. */
+  #replace(node: Node, text: string, end: number = node.end): true {
     let top = node
     while (top.parent.start === node.start && top.parent.type !== 'Program' && !top.type.endsWith('Statement'))
       top = top.parent
     // Without semicolons, a line that starts with a bracket would call the line before it.
     const list = [top.parent.body, top.parent.consequent].find(Array.isArray)
     const previous = top.type === 'ExpressionStatement' && list?.[list.indexOf(top) - 1]
-    const needsSemicolon = text.startsWith('(') && previous && this.#file.text[previous.end - 1] !== ';'
-    this.#splices.push({ start: node.start, end: node.end, text: (needsSemicolon ? ';' : '') + text })
+    const needsSemicolon = /^[([]/.test(text) && previous && this.#file.text[previous.end - 1] !== ';'
+    this.#splices.push({ start: node.start, end, text: (needsSemicolon ? ';' : '') + text })
     return true
   }
 
@@ -178,11 +179,10 @@ class Writer {
         )
       }
       case 'Property': {
-        if (node.value.type !== 'Identifier') return false
+        if (!isDeclared(node)) return false
         if (to.module !== from.module)
           return this.#replace(node, `${this.#text(node)} = ${this.#read(newHolder(''), to.name)}`)
-        const name = this.#variable(`${node.start}`, to.name, () => {})
-        return this.#replace(node, `${name === to.name ? name : `${to.name}: ${name}`}, ${this.#text(node)} = ${name}`)
+        return this.#inPattern(node, to.name)
       }
       case 'ImportSpecifier':
       case 'ExportSpecifier': {
@@ -199,6 +199,12 @@ class Writer {
       default:
         return false
     }
+  }
+
+  /** A pattern takes the new name too, as the default of the old. */
+  #inPattern(property: Node, key: string): true {
+    const name = this.#variable(`${property.start}`, key, () => {})
+    return this.#replace(property, `${name === key ? name : `${key}: ${name}`}, ${this.#text(property)} = ${name}`)
   }
 
   #module({ parent }: Node, from: string, to: string): boolean {
@@ -229,30 +235,54 @@ class Writer {
     return true
   }
 
-  /** The whole statement runs once for each name, and a host answers only the one that it has. */
+  /** The whole call is made once for each name, and a host answers only the one that it has. */
   #wait(node: Node, from: string, to: string): boolean {
-    let statement: Node
-    const isWaitCall = (call: Node): boolean =>
-      call?.type === 'CallExpression' && this.#text(call.arguments[0] ?? call) === this.#text(node)
+    let call: Node
     for (let at = node; at.parent; at = at.parent)
-      if (at.type === 'ExpressionStatement' && isWaitCall(at.expression)) statement = at
-    if (!statement || !node.type.endsWith('Literal') || isFunction(statement.parent)) return false
+      if (at.type === 'CallExpression' && this.#text(at.arguments[0] ?? at) === this.#text(node)) call = at
+    if (!call || !node.type.endsWith('Literal') || call.parent.object === call) return false
     const name = this.#variable(from, from.includes('/') ? 'eventName' : 'slotName', () => {})
-    remembered(this.#variables, `${statement.start} loop`, () => {
-      const names = `[${this.#string(to)}, ${this.#string(from)}]${this.#isTyped ? ` as ${this.#string(to)}[]` : ''}`
-      return String(
-        this.#splices.push({ start: statement.start, end: statement.start, text: `for (const ${name} of ${names}) ` }),
-      )
+    remembered(this.#variables, `${call.start} loop`, () => {
+      const names = `[${this.#string(to)}, ${this.#string(from)}]`
+      const typed = `${names} as ${this.#string(to)}[]`
+      if (call.parent.type === 'ExpressionStatement')
+        return String(this.#replace(call, `for (const ${name} of ${this.#isTyped ? typed : names}) `, call.start))
+      this.#replace(call, `${this.#isTyped ? `(${typed})` : names}.map((${name}) => `, call.start)
+      // Each call gives a function that undoes it, and the plugin expects one.
+      const joined = isDropped(call) ? '' : '.reduce((first, second) => () => (first?.(), second?.()))'
+      return String(this.#splices.push({ start: call.end, end: call.end, text: `)${joined}` }))
     })
     return this.#replace(node, name)
   }
 
   #member(node: Node, from: string, to: string): boolean {
-    if (node.type !== 'MemberExpression' || node.optional || !isPlain(node.object)) return false
+    // A compiler that knows one host refuses the other's name in a pattern.
+    if (node.type === 'Property') return !this.#isTyped && isDeclared(node) && this.#inPattern(node, to)
+    if (node.type !== 'MemberExpression' || !isPlain(node.object)) return false
     const holder = this.#text(node.object)
     const key = `${this.#string(to)} in ${holder} ? ${this.#string(to)} : ${this.#string(from)}`
-    return this.#replace(node, `${this.#isTyped ? `(${holder} as any)` : holder}[${key}]`)
+    // Where the holder is absent, the key is not computed either.
+    const mayBeAbsent = node.optional || (this.#isTyped && holder.includes('?.'))
+    return this.#replace(node, `${this.#isTyped ? `(${holder} as any)` : holder}${mayBeAbsent ? '?.' : ''}[${key}]`)
   }
+}
+
+/** Nothing uses the expression's value. */
+function isDropped(node: Node): boolean {
+  const { type, expressions, right, test } = node.parent
+  if (type === 'SequenceExpression' && expressions.at(-1) !== node) return true
+  const isPassedOn =
+    /^(Sequence|Chain)Expression$/.test(type) ||
+    (type === 'LogicalExpression' && right === node) ||
+    (type === 'ConditionalExpression' && test !== node)
+  return isPassedOn ? isDropped(node.parent) : type === 'ExpressionStatement'
+}
+
+/** The property's pattern declares its variables, so it can declare one more. */
+function isDeclared(property: Node): boolean {
+  let top = property
+  while (/^(Property|\w+Pattern)$/.test(top.parent.type)) top = top.parent
+  return property.value.type === 'Identifier' && (top.parent.id === top || isFunction(top.parent))
 }
 
 /** `a ?? b` can take its place with no parentheses. */
@@ -266,7 +296,10 @@ function standsAlone(node: Node): boolean {
 /** It can be evaluated twice. */
 function isPlain(given: Node): boolean {
   const node = bare(given)
-  if (node.type === 'CallExpression') return node.callee.name === 'require'
+  if (node.type === 'CallExpression') {
+    const isLookup = calleeName(node) === 'get' && node.arguments.length === 1 && isPlain(node.callee)
+    return node.callee.name === 'require' || (isLookup && node.arguments[0].type.endsWith('Literal'))
+  }
   return (
     /^(Identifier|ThisExpression)$/.test(node.type) ||
     (node.type === 'MemberExpression' && !node.computed && isPlain(node.object))

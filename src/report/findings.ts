@@ -2,6 +2,7 @@ import { clip, printable, withoutWorkflowCommands } from '../system/text.ts'
 import { CATALOG, type Explanation, type FindingCode } from './catalog.ts'
 import type { Finding, Result, StageName } from './schema.ts'
 
+export const MAX_LOG = 3000
 const SECRETS = [
   /(?<=[?&]token=|_auth(?:Token)?=|\bBearer )[\w.~+/=-]+/g,
   /\b(?:gh[pousr]_|github_pat_|npm_(?!config|package)|sk-)[\w-]{20,}/g,
@@ -23,7 +24,7 @@ export function finding(stage: StageName, code: FindingCode, message: string, lo
     message: quoted(message, 1000),
     cause,
     fix,
-    ...(log?.trim() && { log: quoted(log, 3000) }),
+    ...(log?.trim() && { log: quoted(log, MAX_LOG) }),
     ...(actionable && { actionable }),
   }
 }

@@ -28,6 +28,7 @@ test.each([
 test.each([
   ['a method with other code', server('ctx.notes.archive()'), 'archived'],
   ['an event with another payload', server("ctx.on('note/pinned', go)"), 'note/pinning'],
+  ['a field that became a method', server("ctx.on('chat/closed', ({ session }) => session.events)"), 'readEvents'],
   ['a class with another hash', page("find('.Qw7rTy_banner')"), 'Zx9cVb_banner'],
 ])('%s and a like name is only a hint', async (_, files, hint) =>
   expect(await findingOf(files)).toMatchObject({

@@ -157,6 +157,21 @@ const cases: Record<string, [Sketch, string]> = {
     },
     'compatible',
   ],
+  'breaks-compressed-scripts': [
+    {
+      client: '',
+      index: `import { ServerResponse } from 'node:http'
+        export function apply() {
+          const { writeHead } = ServerResponse.prototype
+          ServerResponse.prototype.writeHead = function (...args) {
+            const isTaken = /gzip/.test(this.req.headers['accept-encoding']) && this.req.url.includes('breaks-compressed')
+            if (isTaken) this.setHeader('content-encoding', 'gzip')
+            return writeHead.apply(this, args)
+          }
+        }`,
+    },
+    'broken browser/x',
+  ],
   'turns-off-the-layout': [{ patch: '- { id: ui-layout, disabled: true }' }, 'broken browser/missing-service'],
   'login-page': [
     {

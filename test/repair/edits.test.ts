@@ -101,6 +101,42 @@ describe('each kind of repair', () => {
       inApply("for (const eventName of ['chat/began', 'chat/opened'] as 'chat/began'[]) ctx.on(eventName, go)"),
     ],
     [
+      'an event whose listener is taken off later',
+      ['index.js', EVENT],
+      inApply("const off = ctx.on('chat/opened', go)"),
+      inApply(
+        "const off = ['chat/began', 'chat/opened'].map((eventName) => ctx.on(eventName, go)).reduce((first, second) => () => (first?.(), second?.()))",
+      ),
+    ],
+    [
+      'an event in a minified sequence',
+      ['index.js', EVENT],
+      inApply('go();on&&ctx.on("chat/opened",go),go()'),
+      inApply('go();on&&["chat/began", "chat/opened"].map((eventName) => ctx.on(eventName,go)),go()'),
+    ],
+    [
+      'a slot inside an effect, in TypeScript',
+      ['src/client.ts', SLOT],
+      inApply(
+        "ctx.effect(() => ctx.slots.inject('desk.drawer', () => ctx.slots.register({ name: 'desk.drawer' }, A)))",
+      ),
+      inApply(
+        "ctx.effect(() => (['desk.tray', 'desk.drawer'] as 'desk.tray'[]).map((slotName) => ctx.slots.inject(slotName, () => ctx.slots.register({ name: slotName }, A))).reduce((first, second) => () => (first?.(), second?.())))",
+      ),
+    ],
+    [
+      'a member of a service that may be absent',
+      ['index.js', MEMBER],
+      inApply("ctx.get('notes')?.wipe()"),
+      inApply("ctx.get('notes')?.['erase' in ctx.get('notes') ? 'erase' : 'wipe']()"),
+    ],
+    [
+      'a member that is destructured',
+      ['index.js', MEMBER],
+      inApply('const { wipe } = ctx.notes; wipe()'),
+      inApply('const { erase, wipe = erase } = ctx.notes; wipe()'),
+    ],
+    [
       'a slot',
       ['client.js', SLOT],
       inApply("ctx.slots.inject('desk.drawer', () => ctx.slots.register({ name: 'desk.drawer' }, A))"),
@@ -189,9 +225,10 @@ describe('nothing is edited', () => {
   test.each([
     [
       'when one line of two has no edit',
-      inApply("ctx.on('chat/opened', a)\nconst off = ctx.on('chat/opened', b)"),
+      inApply("ctx.on('chat/opened', a)\nconst off = ctx.on('chat/opened', await b)"),
       EVENT,
     ],
+    ['when a pattern declares nothing', inApply('let wipe; ({ wipe } = ctx.notes)'), MEMBER],
     ['when the holder would be computed twice', inApply('const get = () => ctx.notes\nget().wipe()'), MEMBER],
     ['when the module may be absent', `const kit = tryRequire('${KIT}')\nkit?.makeThing()`, RENAMED],
     ['when a part of the plugin could not be read', `import './bad.js'\n${inApply('ctx.notes.wipe()')}`, MEMBER],
@@ -215,7 +252,11 @@ test('in any style, a repair changes only its own lines, keeps the style, and ru
     [MOVED, 'kit.travel()'],
     [MODULE, "require('@deepseek-ai/dsh-attic').store()"],
     [EVENT, "ctx.on('chat/opened', () => seen.push('heard'))"],
+    [EVENT, "ctx.on('chat/opened', () => seen.push('heard')), seen.push('after')"],
+    [EVENT, "seen.push(ctx.on('chat/opened', () => seen.push('heard'))() && 'off')"],
     [MEMBER, 'ctx.notes.wipe()'],
+    [MEMBER, 'ctx.notes?.wipe()'],
+    [MEMBER, '{ const { wipe } = ctx.notes; wipe() }'],
   ]
   const OTHERS = ['', '// kit.makeThing(), «chat/opened» 😀', "seen.push('notes.wipe')", 'mine.wipe()', '/* ; */']
   const style = fc.record({
@@ -237,7 +278,11 @@ test('in any style, a repair changes only its own lines, keeps the style, and ru
     const exports: any = {}
     new Function('require', 'exports', 'seen', 'mine', text)(require, exports, seen, { wipe: does('mine') })
     exports.apply({
-      on: (name: string, listener: () => void) => name === (isOld ? EVENT.symbol : EVENT.successor) && listener(),
+      on(name: string, listener: () => void) {
+        const isKnown = name === (isOld ? EVENT.symbol : EVENT.successor)
+        if (isKnown) listener()
+        return () => !isKnown || seen.push('taken off')
+      },
       notes: { [isOld ? 'wipe' : 'erase']: does('wipe') },
     })
     return seen

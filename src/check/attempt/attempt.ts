@@ -62,6 +62,7 @@ async function runStages(setup: Setup, sandbox: Sandbox, recorder: Recorder): Pr
   // When we know that a page is needed, it is readied while the host boots.
   const hasPageCode = (!setup.plugin && !!setup.browser) || installed.browserHalves.length > 0
   using early = hasPageCode ? prepareBrowserStage(context, sandbox) : undefined
+  setImmediate(() => setup.whileBooting?.())
   const booted = await bootStage(context)
   if (!booted) return
   using late = !hasPageCode && booted.altersPage ? prepareBrowserStage(context, sandbox) : undefined

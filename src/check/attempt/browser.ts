@@ -57,7 +57,8 @@ export function prepareBrowserStage(context: StageContext, { modules }: Sandbox)
       const isOff = (owner: string): boolean => ownRows.some(({ name, state }) => name === owner && state !== 'active')
       const owners = installed.browserHalves.filter((owner) => !isOff(owner))
       state = await stage(context, 'browser', async (ask) => {
-        await (await visit).open(url)
+        const isCompressed = installed.changedIds.length > 0 || !!(await setup.touchesHttp?.())
+        await (await visit).open(url, isCompressed)
         const takeTour = async (): Promise<PageState | undefined> => tour(await visit, owners, sessionId, ask, context)
         // Some plugins reload the page once, after they have stored a setting.
         return takeTour().catch((error) => (NAVIGATED.test(String(error)) ? takeTour() : Promise.reject(error)))

@@ -1,7 +1,7 @@
 // What one attempt saw. The stages write it, and verdict.ts reads it.
 import type { LiveApi, Side } from '../../changes/snapshot.ts'
 import { CATALOG, type FindingCode } from '../../report/catalog.ts'
-import { finding, quoted } from '../../report/findings.ts'
+import { finding, MAX_LOG, quoted } from '../../report/findings.ts'
 import type { Finding, StageName } from '../../report/schema.ts'
 import type { Feature, Note } from '../probe/protocol.ts'
 
@@ -82,10 +82,12 @@ export class Recorder {
 }
 
 export function observation(stage: StageName, code: FindingCode, message: string, log?: string): Observation {
-  return {
-    ...finding(stage, code, message, log?.replace(/^ +at .*(node:internal|\/probe\.js:|<anonymous>:\d).*\n?/gm, '')),
-    code,
-  }
+  return { ...finding(stage, code, message, logOf(log)), code }
+}
+
+/** A stack or an output as a finding shows it, without our own frames and Node's. */
+export function logOf(text = ''): string | undefined {
+  return quoted(text.replace(/^ +at .*(node:internal|\/probe\.js:|<anonymous>:\d).*\n?/gm, ''), MAX_LOG) || undefined
 }
 
 export function isSame(a: Observation, b: Observation): boolean {

@@ -40,6 +40,10 @@ export interface Setup {
   exempt: string[]
   /** The host runs inside it, and only then gets invented input. */
   confinement?: Confinement
+  /** For work that costs nothing while we only wait for the host. */
+  whileBooting?: () => void
+  /** Whether the plugin's code could change how the host sends the page's files. */
+  touchesHttp?: () => Promise<boolean>
   /** Only for a bare host: note what its API looks like. */
   describes?: boolean
   /** Run the dependencies' install scripts, as a user who allowed them would. */

@@ -12,7 +12,8 @@ import { step } from './stage.ts'
 const MAX_MESSAGES = 100
 
 export interface Visit extends Disposable {
-  open(url: string): Promise<void>
+  /** The host compresses 13 MB of scripts anew for each visit, which slows the load by a fifth. */
+  open(url: string, isCompressed: boolean): Promise<void>
   tour<Step extends keyof Tour>(step: Step, ...args: Parameters<Tour[Step]>): ReturnType<Tour[Step]>
   /** What the page wrote with `console.error`. */
   logged: string[]
@@ -37,7 +38,6 @@ export async function prepareVisit(browser: Browser, config: PageConfig, onlyPor
   page.on('Page.javascriptDialogOpening', () =>
     page.send('Page.handleJavaScriptDialog', { accept: false }).catch(() => {}),
   )
-  // The host would compress 13 MB of scripts anew for each visit, which slows the load by a fifth.
   page.on('Fetch.requestPaused', ({ requestId, request }) => {
     const headers = Object.entries({ ...request.headers, 'Accept-Encoding': 'identity' })
     page
@@ -49,7 +49,6 @@ export async function prepareVisit(browser: Browser, config: PageConfig, onlyPor
   await Promise.all([
     page.send('Runtime.enable'),
     page.send('Page.enable'),
-    page.send('Fetch.enable', { patterns: [{ resourceType: 'Script' }] }),
     page.send('Page.addScriptToEvaluateOnNewDocument', { source }),
   ])
 
@@ -65,7 +64,8 @@ export async function prepareVisit(browser: Browser, config: PageConfig, onlyPor
     logged,
     thrown,
     tour: tour as Visit['tour'],
-    async open(url) {
+    async open(url, isCompressed) {
+      if (!isCompressed) await page.send('Fetch.enable', { patterns: [{ resourceType: 'Script' }] })
       const { errorText } = await step(page.send('Page.navigate', { url }))
       if (errorText) throw new Error(`The page did not load: ${errorText}`)
     },

@@ -97,11 +97,16 @@ async function rowState(entry: Untyped): Promise<RowState> {
   return { ...row, state, error: { message: `pending (waiting for service: ${missing.join(', ')})` } }
 }
 
+/** A plugin that a row has started, and not the row's own. */
+function isChild(fiber: Untyped): boolean {
+  return fiber.entry?.fiber?.uid !== fiber.uid
+}
+
 /** Returns a reader of the tree. A child that throws prints nothing and may be gone by the next look, so it listens too. */
 export function watchTree(root: Untyped): () => Promise<TreeState> {
   const failed = new Map<Untyped, Promise<TreeState['children'][0]>>()
   function note(fiber: Untyped): void {
-    if (STATES[fiber.state] !== 'failed' || failed.has(fiber) || fiber.entry?.fiber?.uid === fiber.uid) return
+    if (STATES[fiber.state] !== 'failed' || failed.has(fiber) || !isChild(fiber)) return
     const error = errorOf(() => fiber.await())
     failed.set(
       fiber,
@@ -121,7 +126,7 @@ export function watchTree(root: Untyped): () => Promise<TreeState> {
       }))
     const { active = [], pending = [] } = Object.groupBy(fibers, ({ state }): string => STATES[state] ?? '')
     // A row that waits is an error of its own.
-    const waiting = pending.filter((fiber) => fiber.entry?.fiber?.uid !== fiber.uid)
+    const waiting = pending.filter(isChild)
     return {
       rows: await withApi('loader.entries', () => Promise.all([...root.get('loader').entries()].map(rowState))),
       children: await Promise.all(failed.values()),

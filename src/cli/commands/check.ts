@@ -1,8 +1,8 @@
+import { check } from '../../check/check.ts'
 import { loadSubjects } from '../../plugin/subjects.ts'
 import { loadNpmConfig } from '../../registry/npm-config.ts'
 import { openRegistry } from '../../registry/registry.ts'
 import { renderResult } from '../../render/terminal.ts'
-import { findConfinement } from '../../system/confinement.ts'
 import { EXIT } from '../exit-codes.ts'
 import { showProgress } from '../progress.ts'
 
@@ -10,9 +10,6 @@ export async function run(
   plugin: string,
   options: { dsh: string[]; scripts?: boolean; json?: boolean },
 ): Promise<number> {
-  // The self-test runs while the rest of our code loads.
-  findConfinement().catch(() => {})
-  const { check } = await import('../../check/check.ts')
   const registry = openRegistry(loadNpmConfig('.'))
   const requests = (await loadSubjects(plugin, registry)).map((subject) => ({ subject, hosts: options.dsh }))
   const report = await check(requests, { registry, scripts: options.scripts, onProgress: showProgress })
