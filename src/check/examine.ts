@@ -13,7 +13,7 @@ import { findConfinement } from '../system/confinement.ts'
 import { fitsPlatform } from '../system/platform.ts'
 import { remembered, valueAt } from '../system/values.ts'
 import { hasBrowserHalf } from './attempt/install.ts'
-import { type Attempt, errorsOf, kindOf, Recorder } from './attempt/record.ts'
+import { type Attempt, kindOf, Recorder } from './attempt/record.ts'
 import type { Runtime, Setup } from './attempt/sandbox.ts'
 import { judged, stopped } from './blame.ts'
 import type { Candidate } from './candidate.ts'
@@ -45,6 +45,8 @@ export class Examiner {
   async examine(dsh: string): Promise<Examination> {
     const { setup, ...run } = await this.#runOn(dsh)
     const attempt = merged(run)
+    // Today's host is the next release's baseline.
+    if (setup) await this.#remember(setup.runtime, attempt)
     if (!setup || attempt.observations.some((seen) => kindOf(seen) === 'obstacle' && seen.stage !== 'browser'))
       return run
     const reading = new Recorder()
@@ -192,10 +194,24 @@ export class Examiner {
 
   /** How the plugin fares on a baseline, which is remembered for its tarball. Undefined when we cannot tell. */
   async #summaryOn(runtime: Runtime): Promise<RunSummary | undefined> {
+    const known = readCached<RunSummary>(await this.#summaryFile(runtime))
+    if (known) return known
+    const attempt = await this.#runOn(runtime.host.version).then(merged, () => undefined)
+    return attempt && this.#remember(runtime, attempt)
+  }
+
+  async #remember(runtime: Runtime, attempt: Attempt): Promise<RunSummary | undefined> {
+    const summary = summaryOf(attempt)
+    if (!summary.isBroken && attempt.observations.some((seen) => kindOf(seen) === 'obstacle')) return undefined
+    writeCached(await this.#summaryFile(runtime), summary)
+    return summary
+  }
+
+  async #summaryFile(runtime: Runtime): Promise<string> {
     const { plugin, companions, profile, patch, env, calls, browser } = await this.#candidate
     const packages = [plugin, ...plugin.siblings, ...companions].map(({ integrity }) => integrity)
     const isConfined = typeof (await findConfinement()) !== 'string'
-    const file = memoryFile({ runtime }, 'baseline', [
+    return memoryFile({ runtime }, 'baseline', [
       packages,
       profile,
       patch && readFileSync(patch, 'utf8'),
@@ -205,16 +221,6 @@ export class Examiner {
       isConfined,
       this.#options.staysConfined,
     ])
-    const known = readCached<RunSummary>(file)
-    if (known) return known
-    const attempt = await this.#runOn(runtime.host.version).then(merged, () => undefined)
-    if (
-      !attempt ||
-      (errorsOf(attempt).length === 0 && attempt.observations.some((seen) => kindOf(seen) === 'obstacle'))
-    )
-      return undefined
-    writeCached(file, summaryOf(attempt))
-    return summaryOf(attempt)
   }
 
   /** The plugin's line for each stack. An error that is thrown elsewhere may quote a name that the plugin has. */

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { withRealHosts } from '../support/host-cache.ts'
 import { NEW_HOST } from '../support/hosts.ts'
 import { inSlot, outcome, pluginFiles } from '../support/plugins.ts'
 
@@ -34,7 +35,7 @@ test('findings, successors and repairs come from the two hosts alone', { timeout
     for (const path of Object.keys(files).filter((one) => /\.(js|d\.ts)$/.test(one)))
       files[path] = String(files[path]).replace(old, (name) => RENAMES[name as keyof typeof RENAMES])
   })
-  const env = { ...registry.env, DSH_LOCKSTEP_CACHE: folder() }
+  const env = await withRealHosts(registry, [NEW_HOST])
   const manifest = { peerDependencies: { '@deepseek-ai/dsh-tools': `${NEW_HOST} || ${UNSEEN}` } }
   const root = folder(pluginFiles('mine', { index: INDEX, client: inSlot('sidebar.footer.action'), manifest }))
 

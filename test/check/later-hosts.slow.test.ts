@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import * as later from '../stand-ins/later-hosts.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { withRealHosts } from '../support/host-cache.ts'
 import { NEW_HOST, OLD_HOST } from '../support/hosts.ts'
 import {
   checkSketches,
@@ -19,12 +17,9 @@ import {
 } from '../support/plugins.ts'
 
 const registry = await startRegistry({ upstream: true })
-const cache = mkdtempSync(join(tmpdir(), 'lockstep-cache-'))
-const env = { ...registry.env, DSH_LOCKSTEP_CACHE: cache }
-afterAll(async () => {
-  await registry.close()
-  rmSync(cache, { recursive: true })
-})
+// One test needs the old host to be absent.
+const env = await withRealHosts(registry, [NEW_HOST])
+afterAll(registry.close)
 
 async function checkOn(dsh: string, alterations: later.Alteration[], sketches: Record<string, Sketch>) {
   await registry.republish(NEW_HOST, dsh, later.together(...alterations))

@@ -170,7 +170,7 @@ const cases: Record<string, [Sketch, string]> = {
           }
         }`,
     },
-    'broken browser/x',
+    'broken browser/page-failed',
   ],
   'turns-off-the-layout': [{ patch: '- { id: ui-layout, disabled: true }' }, 'broken browser/missing-service'],
   'login-page': [

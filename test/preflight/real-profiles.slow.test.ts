@@ -1,31 +1,27 @@
 // Profiles that the real `dsh plugin add` made, and the printed commands run as a user would paste them.
 import { exec } from 'node:child_process'
-import { chmodSync, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { chmodSync, existsSync, globSync, readFileSync, rmSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { packageManager } from '../../src/registry/package-managers.ts'
 import { openRegistry } from '../../src/registry/registry.ts'
-import { cachePath } from '../../src/system/cache.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { lockstep } from '../support/command.ts'
 import { folder } from '../support/folder.ts'
+import { withRealHosts } from '../support/host-cache.ts'
 import { NEW_HOST, OLD_HOST } from '../support/hosts.ts'
 import { pluginFiles, toolSource } from '../support/plugins.ts'
 import { snapshot } from './profiles.ts'
 
 const LATER = '0.2.1-rc.3'
 const registry = await startRegistry({ upstream: true })
-mkdirSync(cachePath(), { recursive: true })
-const cache = mkdtempSync(cachePath('tests-'))
-afterAll(async () => {
-  await registry.close()
-  rmSync(cache, { recursive: true })
-})
-const access = { ...registry.env, DSH_LOCKSTEP_CACHE: cache }
+afterAll(registry.close)
+const access = await withRealHosts(registry)
 const tools = await Promise.all(['npm', 'pnpm@12'].map((name) => packageManager(name, openRegistry(registry.config))))
-await lockstep(['changes', 'test/plugins/config-only', '--dsh', NEW_HOST], { env: access })
-const [host] = globSync(join(cache, 'hosts-*/*', NEW_HOST, 'node_modules/@deepseek-ai/dsh/lib/bin.js'))
+const [host] = globSync(
+  join(access.DSH_LOCKSTEP_CACHE, 'hosts-*/*', NEW_HOST, 'node_modules/@deepseek-ai/dsh/lib/bin.js'),
+)
 
 function publish(name: string, version: string, range: string, index = 'export function apply() {}') {
   const manifest = { version, peerDependencies: { '@deepseek-ai/dsh-tools': range } }

@@ -39,10 +39,11 @@ test('--dry-run shows the edit and writes nothing', async () => {
 })
 
 test('a plugin that cannot be repaired is left untouched', async () => {
-  // Nothing took the export's place, and a listener that is kept in a variable has no edit.
+  // Nothing took the export's place, and an event that is named in a table has no edit.
   const index = `import { settingsNamespace } from '@deepseek-ai/dsh-settings'
 export function apply(ctx) {
-  const off = ctx.on('agent/session-start', ({ source }) => source && off())
+  const listeners = { 'agent/session-start': ({ source }) => source }
+  for (const [name, listener] of Object.entries(listeners)) ctx.on(name, listener)
 }`
   const root = folder(pluginFiles('mine', { manifest, index }))
   const before = contentsOf(root)

@@ -10,6 +10,7 @@ import { startGitHub } from '../stand-ins/github/index.ts'
 import { startRegistry } from '../stand-ins/registry.ts'
 import { playWorkflow } from '../stand-ins/runner.ts'
 import { builtAction } from '../support/command.ts'
+import { withRealHosts } from '../support/host-cache.ts'
 import { NEW_HOST } from '../support/hosts.ts'
 import { GONE, SUCCESSOR } from '../support/repairable.ts'
 import { stored } from './stored.ts'
@@ -19,12 +20,13 @@ const PLUGIN = 'test/plugins/stale-pin'
 const [github, registry, chat] = await Promise.all([startGitHub(), startRegistry({ upstream: true }), startChat()])
 afterAll(() => Promise.all([github.close(), registry.close(), chat.close()]))
 registry.tag('latest', HOST)
+const access = await withRealHosts(registry)
 
 function installed(workflow: string, plugin = PLUGIN) {
   const files = Object.fromEntries(readdirSync(plugin).map((file) => [file, readFileSync(`${plugin}/${file}`)]))
   const ours = { [WORKFLOW_FILE]: stored(workflow), '.github/dsh-lockstep.yml': 'channels: [latest]\n' }
   const repo = github.createRepository(`ada/${basename(plugin)}-${workflow}`, { ...files, ...ours }, { install: false })
-  const env = { ...registry.env, GITHUB_API_URL: github.url, GITHUB_REPOSITORY: repo.fullName, GITHUB_RUN_ID: '1' }
+  const env = { ...access, GITHUB_API_URL: github.url, GITHUB_REPOSITORY: repo.fullName, GITHUB_RUN_ID: '1' }
   const secrets = { DSH_LOCKSTEP_NOTIFY: `${chat.url}/${workflow} secret=s` }
   const play = (event_name: string, inputs = {}) =>
     playWorkflow(
