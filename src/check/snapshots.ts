@@ -6,8 +6,8 @@ import { DERIVED, readCached, writeCached } from '../system/cache.ts'
 import { messageOf, Unavailable } from '../system/errors.ts'
 import { remembered } from '../system/values.ts'
 import { VERSION } from '../system/version.ts'
-import type { Observation } from './attempt/record.ts'
-import { observation } from './attempt/record.ts'
+import type { Attempt, Observation } from './attempt/record.ts'
+import { has, observation } from './attempt/record.ts'
 import type { Runtime, Setup } from './attempt/sandbox.ts'
 import { bareAttempt } from './tries.ts'
 
@@ -34,27 +34,30 @@ export function snapshotOf(runtime: Runtime, browser?: Setup['browser']): Promis
   )
 }
 
+/** Like a plugin, the bare host gets a second try. A hang would only cost its whole time again. */
+async function describe(runtime: Runtime, browser: Setup['browser']): Promise<Attempt> {
+  const bare: Setup = {
+    runtime,
+    browser,
+    describes: true,
+    isLoadOnly: true,
+    profile: 'web',
+    companions: [],
+    exempt: [],
+    env: {},
+    calls: [],
+  }
+  const first = await bareAttempt(bare, true)
+  const isWhole = first.live.server && (!browser || first.live.page)
+  return isWhole || has(first, 'hang') || has(first, 'no-browser') ? first : bareAttempt(bare, true)
+}
+
 async function load(runtime: Runtime, browser: Setup['browser']): Promise<Snapshot> {
   const { folder, version } = runtime.host
   const sides: Side[] = browser ? ['server', 'page'] : ['server']
   const fileOf = (side: Side): string => join(folder, DERIVED, `api-${side}-${VERSION}.json`)
   const stored = sides.map((side) => readCached<Stored>(fileOf(side)))
-  const booting =
-    stored.includes(undefined) &&
-    bareAttempt(
-      {
-        runtime,
-        browser,
-        describes: true,
-        isLoadOnly: true,
-        profile: 'web',
-        companions: [],
-        exempt: [],
-        env: {},
-        calls: [],
-      },
-      true,
-    )
+  const booting = stored.includes(undefined) && describe(runtime, browser)
   const parts = await Promise.all(
     sides.map(async (side, index): Promise<Stored> => {
       if (stored[index] || !booting) return stored[index] as Stored

@@ -12,8 +12,8 @@ import { NEW_HOST, OLD_HOST } from './hosts.ts'
 /** The environment of a command that uses this registry, and has the real hosts and their snapshots already. */
 export async function withRealHosts(registry: RegistryStandIn, hosts = [OLD_HOST, NEW_HOST]) {
   const { DSH_LOCKSTEP_CACHE: shared = '', npm_config_registry: url = '' } = inject('realHosts')
-  const { code, stderr } = await lockstep(['changes', '--all', '--from', OLD_HOST, '--dsh', NEW_HOST])
-  if (code > 1) throw new Error(stderr)
+  const { code, stdout, stderr } = await lockstep(['changes', '--all', '--from', OLD_HOST, '--dsh', NEW_HOST])
+  if (code !== 0) throw new Error(stderr + stdout.slice(-2000))
   // It goes with the shared cache, when all tests are done.
   const cache = mkdtempSync(join(shared, 'own-'))
   const folderIn = (root: string, address: string) =>
