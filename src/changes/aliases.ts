@@ -19,7 +19,11 @@ export async function readAliases(manifest: Manifest, paths: string[], read: Fil
     targets: [exportTarget(value, ['node', 'import'])] as unknown[],
   }))
   for (const path of paths.filter((one) => COMPILER_SETTINGS.test(one))) {
-    const options = valueAt(parse((await read(path).catch(() => '')) ?? ''), 'compilerOptions')
+    // Settings that cannot be read are for the compiler to refuse.
+    const settings: unknown = await read(path)
+      .then((text = '') => parse(text))
+      .catch(() => undefined)
+    const options = valueAt(settings, 'compilerOptions')
     const base = posix.join(posix.dirname(path), String(valueAt(options, 'baseUrl') ?? '.'))
     for (const [alias, value] of entriesOf(valueAt(options, 'paths')))
       rules.push({ alias, base, targets: [value].flat() })

@@ -1,15 +1,15 @@
 // A host in our cache. pacote works out what it was released with, and pnpm installs that.
 
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { unknownHost } from '../plugin/hosts.ts'
 import { firstError } from '../registry/installer-output.ts'
-import { installedManifest } from '../registry/manifest.ts'
+import { browserScriptOf, installedManifest } from '../registry/manifest.ts'
 import { registryFor, withoutCredentials } from '../registry/npm-config.ts'
 import { packageManager, pnpmSettings, registryAccess, runInstaller } from '../registry/package-managers.ts'
 import type { Registry } from '../registry/registry.ts'
 import { hostPackument, missingPackages, readRelease } from '../registry/release.ts'
-import { HOST_PACKAGE } from '../registry/versions.ts'
+import { HOST_PACKAGE, HOST_SCOPE } from '../registry/versions.ts'
 import { cachedFolder, cachePath, discard, isIntact } from '../system/cache.ts'
 import { scratchFolder } from '../system/cleanup.ts'
 import { scrubbedEnvironment } from '../system/environment.ts'
@@ -91,9 +91,23 @@ async function install(registry: Registry, version: string, folder: string): Pro
   const run = async (...args: string[]): Promise<unknown> =>
     runChild(await pnpmLaunch(registry, args, folder, home.path, { ...access.env, ...settings }), SCRIPTS_LIMIT_MS)
   await run('rebuild', '--pending')
+  copyBrowserScripts(join(folder, 'node_modules', HOST_SCOPE))
   const unused = others.slice(MAX_HOSTS - 1).filter((old) => Date.now() - statSync(old).mtimeMs > IN_USE_MS)
   unused.forEach(discard)
   if (unused.length > 0) await run('store', 'prune')
+}
+
+/**
+ * A running host reloads a browser script whose change time moves, which can fail the page. A new hard link moves it, so
+ * these files must share nothing with the store, from which the next host is linked.
+ */
+function copyBrowserScripts(scope: string): void {
+  for (const root of readdirSync(scope).map((name) => join(scope, name))) {
+    const file = join(root, browserScriptOf(installedManifest(root) ?? {}) ?? '')
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue
+    copyFileSync(file, `${file}.own`)
+    renameSync(`${file}.own`, file)
+  }
 }
 
 /** Installs the whole host, or those of `names` that its release has, at the versions it was released with. */

@@ -294,7 +294,7 @@ describe('an import is followed', () => {
           '\uFEFF{\r\n\t// ours\r\n"compilerOptions": { "baseUrl": "src", "paths": { "~go": ["none", "deep/go.ts"], }, }\r\n}',
       },
     ],
-    ['imports, beside settings that do not parse', '#deep/go', { 'tsconfig.json': '{ "compilerOptions": [' }],
+    ['imports, beside settings that do not parse', '#deep/go', { 'tsconfig.json': '['.repeat(100_000) }],
   ])('through %s', async (_, spec, settings) => {
     const files = { 'src/index.ts': using(spec), 'src/deep/go.ts': helper, ...settings }
     const { lines } = await read(files, { imports: { '#deep/*': { import: './src/deep/*.js' } } })

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { appendFileSync, globSync, readFileSync, rmSync, truncateSync } from 'node:fs'
+import { appendFileSync, globSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest'
 import { nodeRange } from '../../src/host/node.ts'
@@ -54,6 +54,9 @@ test('a killed install is not trusted, two checks share the empty cache, a damag
   const both = await Promise.all([lockstep(checkArgs(OLD_HOST), { env }), lockstep(checkArgs(OLD_HOST), { env })])
   expect(both.map(({ json }) => outcome(json.results[0]))).toEqual(['compatible', 'compatible'])
 
+  // The next install links to the store, and must not move the change time of a script that a running host watches.
+  const scripts = cached('hosts-2/*/*/node_modules/@deepseek-ai/dsh-client-ui-*/lib/client.js')
+  expect(new Set(scripts.map((path) => statSync(join(env.DSH_LOCKSTEP_CACHE, path)).nlink))).toEqual(new Set([1]))
   const file = join(env.DSH_LOCKSTEP_CACHE, cached('hosts-2/*/*/node_modules/@deepseek-ai/dsh-tools/lib/index.js')[0]!)
   appendFileSync(file, '\nthrow new Error("patched by a plugin")')
   expect(outcome((await lockstep(checkArgs(OLD_HOST), { env })).json.results[0])).toBe('compatible')

@@ -1,6 +1,6 @@
 // Our cache keeps hosts by their registry's address, so a test with a registry of its own would install both again.
 import { execFileSync } from 'node:child_process'
-import { globSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { globSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { inject } from 'vitest'
 import { hostsFolder } from '../../src/host/host.ts'
@@ -19,8 +19,16 @@ export async function withRealHosts(registry: RegistryStandIn, hosts = [OLD_HOST
   const folderIn = (root: string, address: string) =>
     join(root, 'hosts-2', basename(hostsFolder(openRegistry({ registry: address }))))
   const own = folderIn(cache, registry.url)
-  mkdirSync(own, { recursive: true })
-  execFileSync('cp', ['-al', ...hosts.map((dsh) => join(folderIn(shared, url), dsh)), own])
+  for (const dsh of hosts) {
+    const [from, to] = [join(folderIn(shared, url), dsh), join(own, dsh)]
+    const below = (folder: string, except: string) =>
+      readdirSync(folder).flatMap((name) => (name === except ? [] : join(folder, name)))
+    mkdirSync(join(to, 'node_modules'), { recursive: true })
+    execFileSync('cp', ['-a', ...below(from, 'node_modules'), to])
+    execFileSync('cp', ['-al', ...below(join(from, 'node_modules'), '@deepseek-ai'), join(to, 'node_modules')])
+    // A link to the host's own files would make it reload them, in another test's page.
+    execFileSync('cp', ['-a', join(from, 'node_modules/@deepseek-ai'), join(to, 'node_modules')])
+  }
   execFileSync('cp', ['-al', join(shared, 'tools'), cache])
   symlinkSync(join(shared, 'pnpm-store'), join(cache, 'pnpm-store'))
   // Node's compile cache holds only for the paths that it was made with.
