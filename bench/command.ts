@@ -69,6 +69,7 @@ async function cold(setup: Setup) {
   const next = dsh === NEW_HOST && (await medians(runs, checkers(setup, plugins.tool, afterOldHost)))
   return [
     row('check, caches empty', first, 'hand recipe', first.hand, 1 / 6),
+    // Where this misses the target, so must any check that installs with pnpm.
     row('pnpm recipe', { ours: first.pnpm }, 'hand recipe', first.hand, 1 / 6),
     ...(next ? [row(`check, only ${OLD_HOST} cached`, next, 'hand recipe', first.hand, 1 / 6)] : []),
   ]

@@ -1,1 +1,1 @@
-export{t as manifestInTarball}from"./tarball.chunk.js";
+export{t as manifestInTarball,n as tarBlocks,r as unpackCode,i as unpackProgram}from"./tarball.chunk.js";

@@ -1,3 +1,0 @@
-import{n}from"./subjects.chunk.js";import{n as i}from"./npm-config.chunk.js";import{r}from"./registry.chunk.js";import{a}from"./terminal.chunk.js";import{t}from"./confinement.chunk.js";import{t as e}from"./exit-codes.chunk.js";import{t as o}from"./progress.chunk.js";async function s(s,c){t().catch(()=>{});let{check:l}=await import(`./check2.chunk.js`),u=r(i(`.`)),d=await l((await n(s,u)).map(n=>({subject:n,hosts:c.dsh})),{registry:u,scripts:c.scripts,onProgress:o});console.log(c.json?JSON.stringify(d,null,2):d.results.map(a).join(`
-
-`));let f=new Set(d.results.map(({verdict:n})=>n));return f.has(`broken`)||f.has(`needs-bump`)?e.failing:f.has(`inconclusive`)?e.inconclusive:e.fine}export{s as run};
