@@ -6,6 +6,7 @@ import { chmodSync, globSync, mkdirSync, readdirSync, readFileSync, writeFileSyn
 import { dirname, join, normalize, relative } from 'node:path'
 import { promisify } from 'node:util'
 import type { PublishedManifest, Registry } from '../../src/registry/registry.ts'
+import { unpackProgram } from '../../src/registry/tarball.ts'
 import { HOST_SCOPE } from '../../src/registry/versions.ts'
 import { cachedFolder, cachePath } from '../../src/system/cache.ts'
 import { scratchFolder } from '../../src/system/cleanup.ts'
@@ -101,7 +102,8 @@ export async function wheelPackages(registry: Registry): Promise<PublishedManife
     await copyOut(scratch.path)
     const filler = join(scratch.path, 'node_modules', LEFT_OUT.name)
     mkdirSync(filler)
-    await registry.extract((await registry.listing(LEFT_OUT.name))!.versions[LEFT_OUT.nearest]!, filler)
+    const nearest = (await registry.listing(LEFT_OUT.name))!.versions[LEFT_OUT.nearest]!
+    await unpackProgram(await registry.tarball(nearest), filler)
     const { peerDependencies: _, optionalDependencies: __, ...kept } = readJson(join(filler, 'package.json'))
     writeFileSync(join(filler, 'package.json'), JSON.stringify({ ...kept, version: LEFT_OUT.version }))
     const manifests = globSync(`**/node_modules/${HOST_SCOPE}*/package.json`, { cwd: scratch.path }).sort()
