@@ -256,7 +256,7 @@ export function argumentsFor(code: PluginCode, { file, node }: Located): (Locate
   if (index < 0) return []
   const isMethod = helper.parent.value === helper
   const mentions = isMethod
-    ? callsWithText(code, { file, node: helper })
+    ? remembered(methodCalls, helper, () => callsWithText(code, { file, node: helper }))
     : mentionsAcross(code, { file, node: helper.id ?? helper.parent.id })
   return mentions.flatMap((mention) => {
     const given = callOf(mention.node)?.arguments[index]
@@ -269,16 +269,14 @@ const methodCalls = new WeakMap<Node, Located[]>()
 /** The callees that name a method, in calls that start with a string. To find all calls would unfold a whole bundle. */
 function callsWithText(code: PluginCode, method: Located): Located[] {
   const name = nameOf(method.node.parent)
-  const files = code.files.filter(
-    ({ side, isShipped }) => side === method.file.side && isShipped === method.file.isShipped,
-  )
-  return remembered(methodCalls, method.node, () =>
-    (name ? files : []).flatMap((file) =>
-      [...file.text.matchAll(new RegExp(`\\.${RegExp.escape(name ?? '')}\\(\\s*["'\`]`, 'g'))]
-        .map(({ index }) => ({ file, node: nodeAt(file, index + 1)?.parent }))
-        .filter((callee) => functionOf(code, callee)?.node === method.node),
-    ),
-  )
+  if (!name) return []
+  const pattern = new RegExp(`\\.${RegExp.escape(name)}\\(\\s*["'\`]`, 'g')
+  return code.files
+    .filter(({ side, isShipped }) => side === method.file.side && isShipped === method.file.isShipped)
+    .flatMap((file) =>
+      [...file.text.matchAll(pattern)].map(({ index }) => ({ file, node: nodeAt(file, index + 1)?.parent })),
+    )
+    .filter((callee) => functionOf(code, callee)?.node === method.node)
 }
 
 /** The innermost node at an offset. */

@@ -270,15 +270,7 @@ export class Flow {
     const isRequired = isPath(value) && value.root.kind === 'module' && value.steps.length === 0
     if (isRequired && index === 0 && call.callee.type === 'Identifier' && call.arguments[0].type === 'CallExpression')
       this.give(at, value)
-    const isProps = isHolder(value) || (isPath(value) && value.root.kind === 'slot props' && value.steps.length === 0)
-    if (!callee && index === 1 && isProps) this.#render(inner(call.arguments[0]), value)
-    // A helper calls the function that it was given.
-    for (const given of callee ? [] : argumentsFor(this.#code, inner(bare(call.callee)))) {
-      if (this.#isOfCall(given.helper, value, given.node.parent)) this.pass(functionOf(this.#code, given), index, value)
-    }
-    for (const one of callee ? [] : alternativesOf(this.#code, inner(call.callee)))
-      this.pass(functionOf(this.#code, one), index, value)
-    if (!callee) return
+    if (!callee) return this.#toUnknownCallee(at, index, value)
     const { callers, returned } = this.#callsOf(callee.node)
     const { passed } = remembered(callers, call, () => ({ file, passed: [] as Path[] }))
     const inside = innermost(value)
@@ -290,6 +282,16 @@ export class Flow {
     }
     this.pass(callee, index, value)
     for (const one of returned) if (this.#isOfCall(callee.node, one, call)) this.give(at, one)
+  }
+
+  /** The callee is no one function of the plugin's. It may make an element, be a parameter, or be one of several. */
+  #toUnknownCallee({ file, node: call }: Located, index: number, value: Value): void {
+    const isProps = isHolder(value) || (isPath(value) && value.root.kind === 'slot props' && value.steps.length === 0)
+    if (index === 1 && isProps) this.#render({ file, node: call.arguments[0] }, value)
+    for (const given of argumentsFor(this.#code, { file, node: bare(call.callee) }))
+      if (this.#isOfCall(given.helper, value, given.node.parent)) this.pass(functionOf(this.#code, given), index, value)
+    for (const one of alternativesOf(this.#code, { file, node: call.callee }))
+      this.pass(functionOf(this.#code, one), index, value)
   }
 
   /** A component gets these props. */

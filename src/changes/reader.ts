@@ -116,11 +116,10 @@ export class Reader {
 
   #named(at: Located, kind: Root['kind'], more: Partial<Use> = {}): Path | undefined {
     const name = textAt(this.#code, at)
+    if (!name) return undefined
     // The plugin may send a joined name where we cannot see it.
     const isJoined = !textOf(bare(at.node)) && !textOf(definitionOf(this.#code, at)?.node)
-    return name
-      ? this.#use(at, { root: { kind, name }, steps: [] }, { ...more, ...(isJoined && { isGuess: true }) }).path
-      : undefined
+    return this.#use(at, { root: { kind, name }, steps: [] }, { ...more, ...(isJoined && { isGuess: true }) }).path
   }
 
   /** In a loop over names it is each of them, and in a helper each that a caller gives. */
@@ -272,7 +271,6 @@ export class Reader {
 
   #onContext({ file, node: call }: Located, method: string): boolean {
     const [first, second] = call.arguments.map((node: Node) => ({ file, node }))
-    const callback = second && functionOf(this.#code, second)
     if (/^(extend|isolate|intercept)$/.test(method)) this.#flow.give({ file, node: call }, 'ctx')
     else if (!first) return false
     else if (method === 'get') {
@@ -286,6 +284,7 @@ export class Reader {
       for (const name of second ? [first, second] : [first]) this.#addOwn('event', name)
     } else if (method === 'provide' || method === 'set') this.#addOwn('service', first)
     else if (method === 'inject') {
+      const callback = second && functionOf(this.#code, second)
       this.#waitFor(first, callback)
       this.#flow.pass(callback, 0, 'ctx')
     } else if (method === 'plugin') this.#startPlugin(definitionOf(this.#code, first))

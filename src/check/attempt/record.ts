@@ -82,12 +82,16 @@ export class Recorder {
 }
 
 export function observation(stage: StageName, code: FindingCode, message: string, log?: string): Observation {
-  return { ...finding(stage, code, message, logOf(log)), code }
+  return { ...finding(stage, code, message, withoutOurFrames(log)), code }
 }
 
-/** A stack or an output as a finding shows it, without our own frames and Node's. */
-export function logOf(text = ''): string | undefined {
-  return quoted(text.replace(/^ +at .*(node:internal|\/probe\.js:|<anonymous>:\d).*\n?/gm, ''), MAX_LOG) || undefined
+/** A stack or an output as a finding shows it. */
+export function logOf(text: string | undefined): string | undefined {
+  return quoted(withoutOurFrames(text), MAX_LOG) || undefined
+}
+
+function withoutOurFrames(text = ''): string {
+  return text.replace(/^ +at .*(node:internal|\/probe\.js:|<anonymous>:\d).*\n?/gm, '')
 }
 
 export function isSame(a: Observation, b: Observation): boolean {
